@@ -1,0 +1,32 @@
+import { rmSync } from 'node:fs';
+import { build } from 'esbuild';
+
+// oclif's flags and parser import its help and spinners, which we never call and which pull in all of TypeScript.
+const leanOclif = {
+  name: 'lean-oclif',
+  setup(bundler) {
+    bundler.onLoad({ filter: /@oclif[\\/]core[\\/]lib[\\/](help|ux)[\\/]index\.js$/ }, () => ({
+      contents: 'module.exports = {};',
+    }));
+  },
+};
+
+rmSync('dist', { recursive: true, force: true });
+await build({
+  entryPoints: { main: 'src/cli/entry.ts' },
+  outdir: 'dist',
+  bundle: true,
+  // Each command, and each heavy library, is a chunk that loads only when it is used.
+  splitting: true,
+  minify: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  define: { 'process.env.NODE_ENV': '"production"' },
+  // Bundled CommonJS libraries still call require() for Node's own modules.
+  banner: {
+    js: "import{createRequire as __mljobRequire}from'node:module';const require=__mljobRequire(import.meta.url);",
+  },
+  plugins: [leanOclif],
+  logLevel: 'warning',
+});
