@@ -1,0 +1,8 @@
+import { listAt, stringAt, type Json, type JsonObject } from '../json/value.ts';
+
+/** The last condition of this type that holds. */
+export function trueCondition(object: JsonObject, type: string): Json | undefined {
+  return listAt(object, 'status', 'conditions').findLast(
+    (condition) => stringAt(condition, 'type') === type && stringAt(condition, 'status') === 'True',
+  );
+}

@@ -1,0 +1,41 @@
+import { UserError } from '../errors.ts';
+import { stringAt, type JsonObject } from '../json/value.ts';
+
+export type LabelSelector = (labels: JsonObject) => boolean;
+
+const KEY = String.raw`((?:[a-z\d](?:[a-z\d.-]*[a-z\d])?/)?[A-Za-z\d](?:[\w.-]*[A-Za-z\d])?)`;
+const VALUE = /^([A-Za-z\d]([\w.-]*[A-Za-z\d])?)?$/;
+const EXISTS = new RegExp(String.raw`^(!?)\s*${KEY}$`);
+const COMPARISON = new RegExp(String.raw`^${KEY}\s*(==?|!=|<|>)\s*(.*)$`);
+const MEMBERSHIP = new RegExp(String.raw`^${KEY}\s+(in|notin)\s*\((.*)\)$`);
+
+/** kubectl's `-l` syntax. */
+export function parseLabelSelector(text: string): LabelSelector {
+  if (text.trim() === '') return () => true;
+  const requirements = text.split(/,(?![^(]*\))/).map((part) => {
+    const requirement = parseRequirement(part.trim());
+    if (requirement) return requirement;
+    throw new UserError(`cannot read ${JSON.stringify(part.trim())} in the label selector`, [
+      "Write it as for kubectl, for example -l 'team=vision,tier in (gold,silver),!archived'.",
+    ]);
+  });
+  return (labels) => requirements.every((requirement) => requirement(labels));
+}
+
+function parseRequirement(text: string): LabelSelector | undefined {
+  const exists = EXISTS.exec(text);
+  if (exists) return (labels) => Object.hasOwn(labels, exists[2] ?? '') === (exists[1] === '');
+  const [, key, operator, operand] = COMPARISON.exec(text) ?? MEMBERSHIP.exec(text) ?? [];
+  if (key === undefined || operand === undefined) return undefined;
+  if (operator === '<' || operator === '>') {
+    if (!/^\d+$/.test(operand)) return undefined;
+    return (labels) => {
+      const value = stringAt(labels, key) ?? '';
+      return /^\d+$/.test(value) && (operator === '<' ? +value < +operand : +value > +operand);
+    };
+  }
+  const values = operand.split(',').map((value) => value.trim());
+  if (!values.every((value) => VALUE.test(value))) return undefined;
+  const negated = operator === '!=' || operator === 'notin';
+  return (labels) => values.some((value) => value === stringAt(labels, key)) !== negated;
+}
