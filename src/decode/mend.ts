@@ -1,0 +1,119 @@
+import { isList, isObject, type Json } from '../json/value.ts';
+import { decodes } from './decoder.ts';
+import { mendScalar, type Mend } from './mend-scalar.ts';
+import { childType, type GoType } from './types.ts';
+
+export type { Mend };
+
+/** How the value at a path below the faulty one was typed, where the source text is at hand. */
+export type Spelling = (...path: (string | number)[]) => string | undefined;
+
+const NONE: Mend = { readings: [], safe: false };
+const safely = (value: Json): Mend => ({ readings: [value], safe: true });
+
+/** What the author of a refused value may have meant. Every reading decodes, and none discards anything. */
+export function mend(value: Json, type: GoType, spelling: Spelling = () => undefined): Mend {
+  const proposed = propose(value, type, spelling);
+  const readings = proposed.readings.filter((reading) => decodes(reading, type));
+  return { ...proposed, readings, safe: proposed.safe && readings.length === 1 };
+}
+
+function propose(value: Json, type: GoType, spelling: Spelling): Mend {
+  if (type.kind === 'list') return asList(value, type.item, spelling);
+  if (type.kind === 'map' || type.kind === 'struct') return asMap(value, type, spelling);
+  return mendScalar(value, type.kind, spelling());
+}
+
+const below =
+  (spelling: Spelling, step: string | number): Spelling =>
+  (...path) =>
+    spelling(step, ...path);
+
+/** The first reading of a whole subtree; safe if that of each fault in it is. */
+export function mendWithin(value: Json, type: GoType | undefined, spelling: Spelling): Mend {
+  if (!type || decodes(value, type)) return safely(value);
+  if (type.kind === 'list' && isList(value)) {
+    return combine(value.map((item, index) => mendWithin(item, type.item, below(spelling, index))));
+  }
+  if ((type.kind === 'map' || type.kind === 'struct') && isObject(value)) {
+    const entries = Object.entries(value);
+    return combine(
+      entries.map(([key, item]) => mendWithin(item, childType(type, key), below(spelling, key))),
+      (items) => Object.fromEntries(entries.map(([key], index) => [key, items[index] ?? null])),
+    );
+  }
+  return mend(value, type, spelling);
+}
+
+function combine(parts: Mend[], build: (items: Json[]) => Json = (items) => items): Mend {
+  if (parts.some(({ readings }) => readings.length === 0)) return NONE;
+  return {
+    readings: [build(parts.map(({ readings }) => readings[0] ?? null))],
+    safe: parts.every(({ safe }) => safe),
+    note: parts.find(({ note }) => note)?.note,
+  };
+}
+
+function asList(value: Json, item: GoType, spelling: Spelling): Mend {
+  if (isObject(value) && Object.keys(value).length === 0) return safely([]);
+  if (item.kind === 'string' && typeof value === 'string' && /\s/.test(value)) return commandReadings(value);
+  if (item.kind === 'struct' && isObject(value)) {
+    const isOneItem = Object.keys(value).every((key) => item.fields.has(key));
+    if (!isOneItem)
+      return item.fields.has('name') && item.fields.has('value') ? namedValues(value, item, spelling) : NONE;
+  }
+  return combine([mendWithin(value, item, spelling)]);
+}
+
+/** `env: {A: b}` for `env: [{name: A, value: b}]`. */
+function namedValues(map: Record<string, Json>, item: GoType, spelling: Spelling): Mend {
+  const entries = Object.entries(map);
+  const mended = combine(
+    entries.map(([name, value]) => mendWithin(value, childType(item, 'value'), below(spelling, name))),
+    (values) => entries.map(([name], index) => ({ name, value: values[index] ?? null })),
+  );
+  // A stored map has lost the order that $(NAME) references rely on.
+  const needsOrder = entries.some(([, value]) => typeof value === 'string' && value.includes('$('));
+  return needsOrder ? { ...mended, safe: false, note: 'a $(NAME) reference works only after NAME is set' } : mended;
+}
+
+function commandReadings(line: string): Mend {
+  const words = (line.match(/(?:[^\s"']+|"[^"]*"|'[^']*'|["'])+/g) ?? []).map((word) =>
+    word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'),
+  );
+  const viaShell = line.trimStart().startsWith('-') ? [] : [['sh', '-c', line]];
+  const needsShell = /[|&;<>$*`\n]/.test(line);
+  return { readings: [...(needsShell ? [...viaShell, words] : [words, ...viaShell]), [line]], safe: false };
+}
+
+function asMap(value: Json, type: Extract<GoType, { kind: 'map' | 'struct' }>, spelling: Spelling): Mend {
+  if (isList(value) && value.length === 0) return safely({});
+  if (type.kind === 'map') {
+    const entries = (isList(value) ? value : [value]).map(entriesOf);
+    const merged = Object.fromEntries(entries.flatMap((pairs) => pairs ?? []));
+    if (entries.includes(undefined) || Object.keys(merged).length !== entries.flat().length) return NONE;
+    return { ...mendWithin(merged, type, () => undefined), safe: false };
+  }
+  if (typeof value === 'string') {
+    return type.fields.size === 1 && type.fields.has('name') ? safely({ name: value }) : NONE;
+  }
+  if (!isList(value)) return NONE;
+  const [only] = value;
+  if (value.length === 1 && isObject(only) && Object.keys(only).every((key) => type.fields.has(key))) {
+    return mendWithin(only, type, below(spelling, 0));
+  }
+  // A level is missing, as in `capabilities: [IPC_LOCK]` for `capabilities: {add: [IPC_LOCK]}`.
+  const lists = [...type.fields].filter(([, field]) => field.kind === 'list');
+  return { readings: lists.map(([key]) => ({ [key]: value })), safe: false };
+}
+
+/** One item of a list that stands for a map: `a=b`, `{name: a, value: b}` or `{a: b}`. */
+function entriesOf(item: Json): [string, Json][] | undefined {
+  if (typeof item === 'string') {
+    const [, key, value] = /^([^=:\s]+)(?:=|: ?)(.*)$/.exec(item) ?? [];
+    return key === undefined ? undefined : [[key, value ?? '']];
+  }
+  if (!isObject(item)) return undefined;
+  const isPair = Object.keys(item).length === 2 && typeof item.name === 'string' && item.value !== undefined;
+  return isPair ? [[item.name as string, item.value ?? null]] : Object.entries(item);
+}

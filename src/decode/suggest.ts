@@ -1,0 +1,97 @@
+import { distance } from 'fastest-levenshtein';
+import type { Path } from '../json/path.ts';
+import { at, isObject, listAt, type Json } from '../json/value.ts';
+import { decode, type UnknownKey } from './decoder.ts';
+import { mend } from './mend.ts';
+import { typeAt, type GoType, type StructType } from './types.ts';
+
+/** Where an unknown key was probably meant to be. */
+export interface Suggestion {
+  reason: 'case' | 'spelling' | 'place';
+  path: Path;
+}
+
+// So many structs have these that finding one nearby says nothing.
+const COMMON_KEYS = new Set(['name', 'type', 'key', 'value', 'path', 'kind', 'apiVersion', 'namespace', 'status']);
+const SEARCH_DISTANCE = 3;
+
+export function suggestField(unknown: UnknownKey, document: Json, rootType: GoType): Suggestion | undefined {
+  const parentPath = unknown.path.slice(0, -1);
+  const key = String(unknown.path.at(-1));
+  const siblings = [...unknown.parent.fields.keys()];
+  const sameLetters = siblings.find((field) => letters(field) === letters(key));
+  if (sameLetters) return { reason: 'case', path: [...parentPath, sameLetters] };
+  const misspelt = closestWord(key, siblings);
+  const place = COMMON_KEYS.has(key) ? undefined : nearestHome(unknown, document, rootType);
+  if (misspelt && !(place && at(document, ...parentPath, misspelt) !== undefined)) {
+    return { reason: 'spelling', path: [...parentPath, misspelt] };
+  }
+  return place && { reason: 'place', path: place };
+}
+
+const letters = (word: string): string => word.toLowerCase().replace(/[-_\s]/g, '');
+
+/** The candidate within a slip or two of the keyboard. */
+export function closestWord(word: string, candidates: readonly string[]): string | undefined {
+  if (word.length > 80) return undefined;
+  const sorted = (text: string): string => Array.from(letters(text)).sort().join('');
+  let best: string | undefined;
+  let fewest = (word.length > 6 ? 2 : 1) + 1;
+  for (const candidate of candidates) {
+    const edits = distance(letters(word), letters(candidate));
+    // Swapping two letters is one slip, though two edits.
+    const slips = edits === 2 && sorted(word) === sorted(candidate) ? 1 : edits;
+    if (slips < fewest) [best, fewest] = [candidate, slips];
+  }
+  return best;
+}
+
+/** Searches outwards from the key, through parents and children, for a struct that has a field of its name. */
+function nearestHome({ path, value }: UnknownKey, document: Json, rootType: GoType): Path | undefined {
+  const key = String(path.at(-1));
+  const seen = new Set<string>();
+  let frontier: Path[] = [path.slice(0, -1)];
+  for (let steps = 0; steps <= SEARCH_DISTANCE; steps++) {
+    const next: Path[] = [];
+    for (const place of frontier) {
+      const type = typeAt(rootType, place);
+      if (type?.kind !== 'struct' || place[0] === 'status' || seen.has(place.join('/'))) continue;
+      seen.add(place.join('/'));
+      const field = type.fields.get(key);
+      if (field && suits(value, field)) return [...place, key];
+      next.push(...parentOf(place, rootType), ...childrenOf(place, type, document, steps === 0));
+    }
+    frontier = next;
+  }
+  return undefined;
+}
+
+function suits(value: Json, type: GoType): boolean {
+  const { faults, unknown } = decode(value, type);
+  const allKeysUnknown =
+    isObject(value) &&
+    unknown.length > 0 &&
+    unknown.filter(({ path }) => path.length === 1).length === Object.keys(value).length;
+  return !allKeysUnknown && faults.every((fault) => mend(fault.value, fault.type).safe);
+}
+
+function parentOf(place: Path, rootType: GoType): Path[] {
+  for (let length = place.length - 1; length >= 0; length--) {
+    if (typeAt(rootType, place.slice(0, length))?.kind === 'struct') return [place.slice(0, length)];
+  }
+  return [];
+}
+
+/** Structs that the document lacks count only right beside the key; anything else would be a wild guess. */
+function childrenOf(place: Path, type: StructType, document: Json, includeAbsent: boolean): Path[] {
+  return [...type.fields].flatMap(([key, field]): Path[] => {
+    const value = at(document, ...place, key);
+    if (field.kind === 'struct')
+      return isObject(value) || (includeAbsent && value === undefined) ? [[...place, key]] : [];
+    if (field.kind === 'map' && isObject(value))
+      return Object.keys(value)
+        .slice(0, 1)
+        .map((name) => [...place, key, name]);
+    return key === 'containers' && isObject(listAt(value)[0]) ? [[...place, key, 0]] : [];
+  });
+}

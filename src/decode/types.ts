@@ -1,0 +1,79 @@
+import table from './kubernetes-types.json' with { type: 'json' };
+
+const SCALARS = [
+  'string',
+  'bool',
+  'int32',
+  'int64',
+  'float',
+  'quantity',
+  'intOrString',
+  'time',
+  'duration',
+  'any',
+] as const;
+
+export type ScalarKind = (typeof SCALARS)[number];
+export interface StructType {
+  kind: 'struct';
+  name: string;
+  fields: ReadonlyMap<string, GoType>;
+}
+export type GoType = { kind: ScalarKind } | { kind: 'list'; item: GoType } | { kind: 'map'; item: GoType } | StructType;
+
+/**
+ * Structs by name. A field's type is a scalar, a struct's name, `[]T` or `map[]T`; names that the table lacks are
+ * Kubernetes' own.
+ */
+export type StructTable = Readonly<Record<string, Readonly<Record<string, string>>>>;
+
+/** The release whose API server the bundled table was generated from. */
+export const BUNDLED_KUBERNETES = table.kubernetes;
+export const ANY: GoType = { kind: 'any' };
+
+type Resolver = (notation: string) => GoType;
+
+function resolverFor(structs: StructTable, outer?: Resolver): Resolver {
+  const resolved = new Map<string, GoType>(SCALARS.map((kind) => [kind, { kind }]));
+  const resolve: Resolver = (notation) => {
+    if (notation.startsWith('[]')) return { kind: 'list', item: resolve(notation.slice(2)) };
+    if (notation.startsWith('map[]')) return { kind: 'map', item: resolve(notation.slice(5)) };
+    const known = resolved.get(notation);
+    if (known) return known;
+    const declared = structs[notation];
+    if (!declared) {
+      if (outer) return outer(notation);
+      throw new Error(`no type is named ${notation}`);
+    }
+    // Lazy fields keep start-up quick and let a struct refer to itself.
+    let fields: Map<string, GoType> | undefined;
+    const struct: StructType = {
+      kind: 'struct',
+      name: notation,
+      get fields() {
+        return (fields ??= new Map(Object.entries(declared).map(([key, type]) => [key, resolve(type)])));
+      },
+    };
+    resolved.set(notation, struct);
+    return struct;
+  };
+  return resolve;
+}
+
+export const kubernetesType = resolverFor(table.structs);
+
+/** The type of a custom resource, whose `structs` must declare `Spec` and `Status`. */
+export function resourceType(structs: StructTable): GoType {
+  const Resource = { apiVersion: 'string', kind: 'string', metadata: 'ObjectMeta', spec: 'Spec', status: 'Status' };
+  return resolverFor({ ...structs, Resource }, kubernetesType)('Resource');
+}
+
+export function childType(type: GoType | undefined, step: string | number): GoType | undefined {
+  if (type?.kind === 'struct') return typeof step === 'string' ? type.fields.get(step) : undefined;
+  if (type?.kind === 'list' || type?.kind === 'map') return type.item;
+  return type?.kind === 'any' ? type : undefined;
+}
+
+export function typeAt(root: GoType, path: readonly (string | number)[]): GoType | undefined {
+  return path.reduce<GoType | undefined>(childType, root);
+}
