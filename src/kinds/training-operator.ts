@@ -1,0 +1,49 @@
+// Kinds that only training-operator is known to serve.
+import type { JobKind } from './kind.ts';
+import { KUBEFLOW, trainingOperator, trainingOperator13 } from './kubeflow.ts';
+
+const xgboost = trainingOperator({ replicaSpecs: 'xgbReplicaSpecs', defaultRestartPolicy: 'Never' });
+const jax = trainingOperator({ replicaSpecs: 'jaxReplicaSpecs', defaultRestartPolicy: 'Never' });
+
+const mxnet = trainingOperator({
+  replicaSpecs: 'mxReplicaSpecs',
+  defaultRestartPolicy: 'Never',
+  spec: { jobMode: 'string' },
+});
+
+const paddle = trainingOperator({
+  replicaSpecs: 'paddleReplicaSpecs',
+  defaultRestartPolicy: 'OnFailure',
+  spec: { elasticPolicy: 'ElasticPolicy' },
+  structs: {
+    ElasticPolicy: { minReplicas: 'int32', maxReplicas: 'int32', maxRestarts: 'int32', metrics: '[]MetricSpec' },
+  },
+});
+
+export const xgBoostJob: JobKind = {
+  kind: 'XGBoostJob',
+  group: KUBEFLOW,
+  plural: 'xgboostjobs',
+  profiles: [xgboost, trainingOperator13(xgboost)],
+};
+
+export const mxJob: JobKind = {
+  kind: 'MXJob',
+  group: KUBEFLOW,
+  plural: 'mxjobs',
+  profiles: [{ ...mxnet, kubernetesTypes: { oldest: 19, newest: 29 } }, trainingOperator13(mxnet)],
+};
+
+export const paddleJob: JobKind = {
+  kind: 'PaddleJob',
+  group: KUBEFLOW,
+  plural: 'paddlejobs',
+  profiles: [{ ...paddle, kubernetesTypes: { oldest: 25, newest: 36 } }],
+};
+
+export const jaxJob: JobKind = {
+  kind: 'JAXJob',
+  group: KUBEFLOW,
+  plural: 'jaxjobs',
+  profiles: [{ ...jax, kubernetesTypes: { oldest: 31, newest: 36 } }],
+};
