@@ -1,0 +1,74 @@
+import { createReadStream, readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { reasonOf } from '../errors.ts';
+import { decodeText } from './encoding.ts';
+import { inMebibytes, MAX_FILE_BYTES } from './limits.ts';
+import { SourceFile, type FileProblem } from './source-file.ts';
+
+export const STDIN_NAME = '<stdin>';
+
+export interface ReadFiles {
+  files: SourceFile[];
+  problems: FileProblem[];
+}
+
+/** Reads what `-f` names: files, directories, or `-`. One unreadable input does not stop the rest. */
+export async function readFiles(inputs: readonly string[], recursive = false): Promise<ReadFiles> {
+  const result: ReadFiles = { files: [], problems: [] };
+  const seen = new Set<string>();
+  const pending = inputs.toReversed();
+  for (let input = pending.pop(); input !== undefined; input = pending.pop()) {
+    if (seen.has(input)) continue;
+    seen.add(input);
+    const name = input === '-' ? STDIN_NAME : input;
+    try {
+      if (/^https?:\/\//.test(input)) throw new Error('-f contacts nothing; download it, or pipe it to -f -');
+      if (input !== '-' && statSync(input).isDirectory()) {
+        pending.push(...manifestsIn(input, recursive).reverse());
+        continue;
+      }
+      const { text, encoding } = decodeText(await readInput(input));
+      const file = new SourceFile(name, text, encoding);
+      result.files.push(file);
+      result.problems = result.problems.concat(file.problems);
+    } catch (error) {
+      result.problems.push({ file: name, reason: reasonOf(error) });
+    }
+  }
+  return result;
+}
+
+function manifestsIn(directory: string, recursive: boolean): string[] {
+  const entries = readdirSync(directory, { withFileTypes: true, recursive });
+  const manifests = entries.filter((entry) => !entry.isDirectory() && /\.(ya?ml|json)$/i.test(entry.name));
+  if (manifests.length === 0) {
+    throw new Error(
+      `it holds no .yaml, .yml or .json file${recursive ? '' : '; add -R to look in its subdirectories'}`,
+    );
+  }
+  return manifests.map((entry) => join(entry.parentPath, entry.name)).sort();
+}
+
+/** A file, a pipe or `-`, refused as soon as it is known to be too large. */
+export async function readInput(input: string): Promise<Buffer> {
+  if (input === '-') return readStream(process.stdin);
+  const stats = statSync(input);
+  if (stats.size > MAX_FILE_BYTES) throw tooLarge();
+  return stats.isFile() ? readFileSync(input) : readStream(createReadStream(input));
+}
+
+async function readStream(stream: Readable): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > MAX_FILE_BYTES) throw tooLarge();
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+function tooLarge(): Error {
+  return new Error(`it is larger than the limit of ${inMebibytes(MAX_FILE_BYTES)}; split it, for example by namespace`);
+}

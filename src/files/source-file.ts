@@ -1,0 +1,110 @@
+import { isScalar } from 'yaml';
+import { memoize } from '../json/memoize.ts';
+import type { Path } from '../json/path.ts';
+import { isList, isObject, stringAt, type Json, type JsonObject } from '../json/value.ts';
+import { parseDocuments, type Parsed, type Span } from './documents.ts';
+import type { Encoding } from './encoding.ts';
+import { SyntaxProblem } from './limits.ts';
+import { locate, type Located } from './yaml-locate.ts';
+import { parseYamlTree, type YamlTree } from './yaml-syntax.ts';
+import { offsetOf } from './yaml-value.ts';
+
+export interface FileProblem {
+  file: string;
+  line?: number;
+  reason: string;
+}
+
+/** An object in a file, which can say where each of its values was written, and how. */
+export class FileObject {
+  constructor(
+    readonly value: JsonObject,
+    readonly file: SourceFile,
+    readonly span: Span,
+    /** From the root of the span to the object. */
+    private readonly prefix: Path,
+  ) {}
+
+  get tree(): YamlTree {
+    return this.file.treeOf(this.span);
+  }
+
+  locate(path: Path): Located {
+    return locate(this.tree, [...this.prefix, ...path]);
+  }
+
+  position(path: Path): { file: string; line: number } {
+    const located = this.#tryLocate(path);
+    const offset = this.span.start + offsetOf(located?.pair?.key ?? located?.node);
+    return { file: this.file.name, line: this.file.lineAt(offset) };
+  }
+
+  /** The text of an unquoted scalar: `yes` where the value is true. */
+  spelling(path: Path): string | undefined {
+    const located = this.#tryLocate(path);
+    const node = located?.exact ? this.tree.resolve(located.node) : undefined;
+    return isScalar(node) && node.type === 'PLAIN' ? node.source : undefined;
+  }
+
+  // A little valid JSON is not YAML, such as keys over 1,024 characters long.
+  #tryLocate(path: Path): Located | undefined {
+    try {
+      return this.locate(path);
+    } catch (error) {
+      if (error instanceof SyntaxProblem) return undefined;
+      throw error;
+    }
+  }
+}
+
+export class SourceFile {
+  readonly objects: FileObject[] = [];
+  readonly problems: FileProblem[] = [];
+  readonly treeOf = memoize(({ start, end }: Span) => parseYamlTree(this.text.slice(start, end)));
+  #lineStarts: number[] | undefined;
+
+  constructor(
+    readonly name: string,
+    readonly text: string,
+    readonly encoding: Encoding = { charset: 'utf-8', bom: false },
+  ) {
+    for (const document of parseDocuments(text)) {
+      if (document instanceof SyntaxProblem) this.#report(document.offset, document.message);
+      else this.#collect(document.value, document, []);
+    }
+  }
+
+  lineAt(offset: number): number {
+    const starts = (this.#lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({ index }) => index + 1)]);
+    let [low, high] = [0, starts.length];
+    while (high - low > 1) {
+      const middle = (low + high) >> 1;
+      if ((starts[middle] ?? 0) <= offset) low = middle;
+      else high = middle;
+    }
+    return low + 1;
+  }
+
+  #report(offset: number, reason: string): void {
+    this.problems.push({ file: this.name, line: this.lineAt(offset), reason });
+  }
+
+  #collect(value: Json, span: Span & Pick<Parsed, 'items'>, prefix: Path): void {
+    if (isList(value)) value.forEach((item, index) => this.#collect(item, span, [...prefix, index]));
+    if (!isObject(value)) return;
+    const kind = stringAt(value, 'kind');
+    if (!isList(value.items) || (kind !== undefined && !kind.endsWith('List'))) {
+      if (kind !== undefined || 'apiVersion' in value) this.objects.push(new FileObject(value, this, span, prefix));
+      return;
+    }
+    // The API server leaves the type off the items of a typed list, such as a PodList.
+    const itemType: JsonObject =
+      kind && kind !== 'List' ? { apiVersion: value.apiVersion ?? '', kind: kind.slice(0, -4) } : {};
+    value.items.forEach((item, index) => {
+      const typed = isObject(item) && !('kind' in item) ? { ...itemType, ...item } : item;
+      const own = prefix.length === 0 ? span.items?.[index] : undefined;
+      if (own) this.#collect(typed, own, this.text[own.start] === '-' ? [0] : []);
+      else this.#collect(typed, span, [...prefix, 'items', index]);
+    });
+  }
+}

@@ -1,0 +1,86 @@
+import { isAlias, isMap, isNode, isScalar, isSeq, type Pair, type Scalar, type YAMLMap } from 'yaml';
+import { isNumeric, setKey, type Json, type JsonObject } from '../json/value.ts';
+import { MAX_ALIASED_VALUES, MAX_FILE_BYTES, MAX_NESTING, SyntaxProblem, tooDeep } from './limits.ts';
+import { resolvePlain } from './yaml-scalars.ts';
+import type { YamlTree } from './yaml-syntax.ts';
+
+const TAG = 'tag:yaml.org,2002:';
+
+export const offsetOf = (node: unknown): number => (isNode(node) ? (node.range?.[0] ?? 0) : 0);
+
+/** The JSON that kubectl would send for this document. */
+export function yamlValue(tree: YamlTree): Json {
+  let aliasedValues = 0;
+  let aliasedText = 0;
+
+  function spend(node: unknown): void {
+    aliasedText += isScalar(node) ? String(node.value).length : 0;
+    if (++aliasedValues > MAX_ALIASED_VALUES || aliasedText > MAX_FILE_BYTES) {
+      throw new SyntaxProblem(`aliases expand past the limit of ${MAX_ALIASED_VALUES} values`, offsetOf(node));
+    }
+  }
+
+  function convert(written: unknown, depth: number, inAlias: boolean): Json {
+    const node = tree.resolve(written);
+    const aliased = inAlias || isAlias(written);
+    if (aliased) spend(node);
+    if (isScalar(node)) return scalarValue(node);
+    if (!isSeq(node) && !isMap(node)) return null;
+    if (depth > MAX_NESTING) throw tooDeep(offsetOf(written));
+    if (isSeq(node)) return node.items.map((item) => convert(item, depth + 1, aliased));
+    const object: JsonObject = {};
+    for (const { pair, merged } of pairsOf(node, tree, spend)) {
+      setKey(object, keyOf(pair, tree), convert(pair.value, depth + 1, aliased || merged));
+    }
+    return object;
+  }
+
+  return convert(tree.root, 1, false);
+}
+
+/**
+ * A map's pairs with its merge keys spelt out, such that the last of a name wins. In go-yaml v2 a merge also beats the
+ * keys above it, and of several merged maps the first wins.
+ */
+export function* pairsOf(
+  map: YAMLMap,
+  tree: YamlTree,
+  onMerge: (node: unknown) => void = () => undefined,
+  depth = 0,
+): Generator<{ pair: Pair; merged: boolean }> {
+  if (depth > MAX_NESTING) throw tooDeep(offsetOf(map));
+  for (const pair of map.items) {
+    if (!isScalar(pair.key) || pair.key.type !== 'PLAIN' || pair.key.source !== '<<') {
+      yield { pair, merged: depth > 0 };
+      continue;
+    }
+    for (const source of (isSeq(pair.value) ? pair.value.items : [pair.value]).map(tree.resolve).reverse()) {
+      if (!isMap(source)) throw new SyntaxProblem('<< needs a map or a list of maps', offsetOf(pair.key));
+      onMerge(source);
+      yield* pairsOf(source, tree, onMerge, depth + 1);
+    }
+  }
+}
+
+export function keyOf(pair: Pair, tree: YamlTree): string {
+  const node = tree.resolve(pair.key);
+  const key = isScalar(node) ? scalarValue(node) : null;
+  if (typeof key !== 'object') return String(key);
+  const hint = isMap(node) ? '; if this is a {{ template }}, render it or quote it' : '';
+  throw new SyntaxProblem(`a key must be a string${hint}`, offsetOf(pair.key));
+}
+
+export function scalarValue(node: Scalar): Json {
+  const text = node.source ?? '';
+  const tag = node.tag?.startsWith(TAG) ? node.tag.slice(TAG.length) : node.tag;
+  if (tag === 'binary') return Buffer.from(text, 'base64').toString();
+  const typed = tag === 'int' || tag === 'float' || tag === 'bool' || tag === 'null';
+  if (!typed && (tag !== undefined || node.type !== 'PLAIN')) return text;
+  const value = resolvePlain(text);
+  if (typeof value === 'number' && !Number.isFinite(value)) {
+    throw new SyntaxProblem(`${text} has no JSON form, so kubectl refuses it; quote it`, offsetOf(node));
+  }
+  const suitsTag = { int: isNumeric(value), float: isNumeric(value), bool: typeof value === 'boolean', null: !value };
+  if (typed && !suitsTag[tag]) throw new SyntaxProblem(`${text} is not a !!${tag}`, offsetOf(node));
+  return value;
+}
