@@ -1,0 +1,77 @@
+import { at, isObject, listAt, stringAt, type JsonObject } from '../json/value.ts';
+import type { Client } from './client.ts';
+import { ApiError, hasStatus, RequestError } from './errors.ts';
+import { apiVersionAt, resourcePath, type Endpoint } from './paths.ts';
+
+export interface ListOptions {
+  /** All namespaces if undefined. */
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+  metadataOnly?: boolean;
+  /** Applied page by page, so that what it drops is never all in memory. */
+  keep?: (item: JsonObject) => JsonObject | undefined;
+}
+
+export interface Listing {
+  endpoint: Endpoint;
+  items: JsonObject[];
+  resourceVersion: string;
+  /** The preferred version and its error, if another had to be listed. */
+  fallback?: { version: string; reason: string };
+}
+
+export const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json';
+const PAGE_SIZE = 500;
+const MAX_RESTARTS = 2;
+
+export async function listAll(client: Client, endpoint: Endpoint, options: ListOptions): Promise<Listing> {
+  for (let restarts = 0; ; restarts++) {
+    try {
+      return await listPages(client, endpoint, options);
+    } catch (error) {
+      // The continue token expired. Starting again keeps the listing one consistent snapshot.
+      if (!hasStatus(error, 410) || restarts === MAX_RESTARTS) throw error;
+    }
+  }
+}
+
+async function listPages(client: Client, endpoint: Endpoint, options: ListOptions): Promise<Listing> {
+  const { namespace, labelSelector, fieldSelector, metadataOnly, keep } = options;
+  const apiVersion = apiVersionAt(endpoint);
+  const items: JsonObject[] = [];
+  for (let token: string | undefined; ;) {
+    const page = await client.send({
+      path: resourcePath(endpoint, namespace),
+      query: { limit: String(PAGE_SIZE), continue: token, labelSelector, fieldSelector },
+      accept: metadataOnly ? METADATA_ONLY.replace('Metadata', 'MetadataList') : undefined,
+    });
+    if (at(page, 'items') === undefined) throw new RequestError('the reply is not a list of objects');
+    for (const item of listAt(page, 'items').filter(isObject)) {
+      Object.assign(item, { apiVersion, kind: endpoint.kind });
+      const kept = keep ? keep(item) : item;
+      if (kept) items.push(kept);
+    }
+    token = stringAt(page, 'metadata', 'continue');
+    if (!token) return { endpoint, items, resourceVersion: stringAt(page, 'metadata', 'resourceVersion') ?? '' };
+  }
+}
+
+/** With a conversion webhook down, only the version that objects are stored in still lists. */
+export async function listFirstWorking(
+  client: Client,
+  versions: readonly Endpoint[],
+  options: ListOptions,
+): Promise<Listing> {
+  let first: { version: string; error: ApiError } | undefined;
+  for (const endpoint of versions) {
+    try {
+      const listing = await listAll(client, endpoint, options);
+      return first ? { ...listing, fallback: { version: first.version, reason: first.error.message } } : listing;
+    } catch (error) {
+      if (!(error instanceof ApiError) || error.status === 403) throw error;
+      first ??= { version: endpoint.version, error };
+    }
+  }
+  throw first?.error ?? new RequestError('the server does not serve it');
+}
