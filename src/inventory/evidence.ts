@@ -1,0 +1,119 @@
+import { stringifyJson } from '../json/lossless.ts';
+import type { JsonObject } from '../json/value.ts';
+import type { ResourceName } from '../kinds/kind.ts';
+import { resourceId } from '../kinds/registry.ts';
+import type { Schema } from '../objects/schema.ts';
+import { listed } from '../text/phrases.ts';
+import { groupBy } from '../json/group.ts';
+import type { Skipped } from './snapshot.ts';
+
+/** Something beyond the jobs and pods that a rule needs to know, as data. */
+export type EvidenceRequest = (
+  | { type: 'list'; resource: ResourceName; namespace?: string; fieldSelector?: string }
+  | { type: 'object'; resource: ResourceName; namespace?: string; name: string }
+  | { type: 'schema'; apiVersion: string; kind: string }
+  | { type: 'admission'; namespace: string; pod: JsonObject }
+) & {
+  /** Nothing is lost without it, so its being unreadable is not worth a line. */
+  optional?: boolean;
+};
+
+interface Values {
+  list: readonly JsonObject[];
+  object: JsonObject;
+  schema: Schema;
+  /** The pod as a server dry-run returns it. */
+  admission: JsonObject;
+}
+
+export type EvidenceValue = Values[keyof Values];
+export type Answer<Value = EvidenceValue> =
+  | { state: 'present'; value: Value }
+  | { state: 'absent' }
+  | { state: 'unreadable'; reason: string }
+  /** The source cannot know, as a file cannot know what admission would do. */
+  | { state: 'unasked' };
+
+export type EvidenceSource = (request: EvidenceRequest) => Promise<Answer> | Answer;
+
+const MOST_REQUESTS: Record<EvidenceRequest['type'], number> = { list: 200, object: 200, schema: 40, admission: 25 };
+const MOST_ROUNDS = 4;
+
+function keyOf(request: EvidenceRequest): string {
+  const resource = 'resource' in request ? resourceId(request.resource) : undefined;
+  return stringifyJson({ ...request, resource, optional: undefined });
+}
+
+/** De-duplicates, bounds and fetches what rules ask for, and remembers what could not be had. */
+export class Evidence {
+  readonly #entries = new Map<string, { request: EvidenceRequest; answer: Answer }>();
+  readonly #asked = { list: 0, object: 0, schema: 0, admission: 0 };
+
+  constructor(private readonly source: EvidenceSource) {}
+
+  /** `needs` is asked again while it names something new, since one answer can raise the next question. */
+  async collect(needs: () => readonly EvidenceRequest[]): Promise<void> {
+    for (let round = 0; round < MOST_ROUNDS; round++) {
+      const fetches: Promise<void>[] = [];
+      for (const request of needs()) {
+        const key = keyOf(request);
+        const known = this.#entries.get(key);
+        if (known && !request.optional) known.request = request;
+        if (known) continue;
+        const entry = { request, answer: { state: 'unasked' } as Answer };
+        this.#entries.set(key, entry);
+        fetches.push(this.#fetch(request).then((answer) => void (entry.answer = answer)));
+      }
+      if (fetches.length === 0) return;
+      await Promise.all(fetches);
+    }
+  }
+
+  answer<Request extends EvidenceRequest>(request: Request): Answer<Values[Request['type']]> {
+    return (this.#entries.get(keyOf(request))?.answer ?? { state: 'unasked' }) as Answer<Values[Request['type']]>;
+  }
+
+  value<Request extends EvidenceRequest>(request: Request): Values[Request['type']] | undefined {
+    const answer = this.answer(request);
+    return answer.state === 'present' ? answer.value : undefined;
+  }
+
+  /** One entry for each reason, however many requests it refused. */
+  skipped(): Skipped[] {
+    const gaps = [...this.#entries.values()].flatMap(({ request, answer }) =>
+      answer.state === 'unreadable' && !request.optional ? { what: describe(request), reason: answer.reason } : [],
+    );
+    return mergeSkipped(gaps);
+  }
+
+  async #fetch(request: EvidenceRequest): Promise<Answer> {
+    const limit = MOST_REQUESTS[request.type];
+    if (this.#asked[request.type] >= limit) {
+      return { state: 'unreadable', reason: `one run makes at most ${limit} such requests; select fewer jobs` };
+    }
+    const answer = this.source(request);
+    // A source that answers at once made no request.
+    if (answer instanceof Promise) this.#asked[request.type]++;
+    return answer;
+  }
+}
+
+export function mergeSkipped(skipped: readonly Skipped[]): Skipped[] {
+  return [...groupBy(skipped, ({ reason }) => reason)].map(([reason, gaps]) => ({
+    what: listed([...new Set(gaps.map(({ what }) => what))], 8),
+    reason,
+  }));
+}
+
+function describe(request: EvidenceRequest): string {
+  switch (request.type) {
+    case 'list':
+      return `${resourceId(request.resource)} in ${request.namespace ?? 'all namespaces'}`;
+    case 'object':
+      return `${request.resource.kind} ${request.namespace ? `${request.namespace}/` : ''}${request.name}`;
+    case 'schema':
+      return `the server's schema of ${request.kind}`;
+    case 'admission':
+      return `what admission does to pods in ${request.namespace}`;
+  }
+}

@@ -1,0 +1,73 @@
+import { UserError } from '../errors.ts';
+import { readFiles } from '../files/read.ts';
+import type { FileProblem, SourceFile } from '../files/source-file.ts';
+import { at, listAt, objectAt, type JsonObject } from '../json/value.ts';
+import { findKind } from '../kinds/registry.ts';
+import { groupOf, kindOf, nameOf, namespaceOf, splitApiVersion } from '../objects/metadata.ts';
+import { groupBy } from '../json/group.ts';
+import type { Answer, EvidenceSource } from './evidence.ts';
+import type { Written } from './job.ts';
+import type { Snapshot } from './snapshot.ts';
+
+const placeOf = ({ file, line }: FileProblem): string => (line === undefined ? file : `${file}:${line}`);
+
+export function snapshotOfFiles(files: readonly SourceFile[], problems: readonly FileProblem[], now: number): Snapshot {
+  const objects = files.flatMap((file) => file.objects);
+  const untyped = objects
+    .filter(({ value }) => !kindOf(value) || typeof value.apiVersion !== 'string')
+    .map((object) => ({ ...object.position([]), reason: 'the object needs both an apiVersion and a kind' }));
+  return {
+    from: 'files',
+    objects: objects.map(({ value }) => value),
+    origins: new Map(objects.map((object) => [object.value, object])),
+    namespace: undefined,
+    now,
+    podsKnown: true,
+    skipped: [...problems, ...untyped].map((problem) => ({ what: placeOf(problem), reason: problem.reason })),
+    incomplete: problems.length > 0,
+  };
+}
+
+export async function readManifests(paths: readonly string[]): Promise<Written[]> {
+  const { files, problems } = await readFiles(paths);
+  if (problems[0]) throw new UserError(`cannot read --manifest ${placeOf(problems[0])}: ${problems[0].reason}`);
+  const jobs = files.flatMap((file) => file.objects).filter(({ value }) => findKind(groupOf(value), kindOf(value)));
+  if (paths.length > 0 && jobs.length === 0) {
+    throw new UserError(`--manifest ${paths.join(', ')} holds no job`, [
+      'Give the file that the job was created from.',
+    ]);
+  }
+  return jobs.map((origin) => ({ raw: origin.value, from: 'manifest', origin }));
+}
+
+/** Answers from the files alone. What they lack may still exist in the cluster. */
+export function fileEvidence({ objects }: Snapshot): EvidenceSource {
+  const byKind = groupBy(objects, (object) => `${groupOf(object)}/${kindOf(object)}`);
+  const ofKind = (group: string, kind: string, namespace?: string): JsonObject[] =>
+    (byKind.get(`${group}/${kind}`) ?? []).filter(
+      (object) => namespace === undefined || (namespaceOf(object) ?? namespace) === namespace,
+    );
+
+  return (request): Answer => {
+    switch (request.type) {
+      case 'list':
+        return { state: 'present', value: ofKind(request.resource.group, request.resource.kind, request.namespace) };
+      case 'object': {
+        const candidates = ofKind(request.resource.group, request.resource.kind, request.namespace);
+        const value = candidates.findLast((object) => nameOf(object) === request.name);
+        return value ? { state: 'present', value } : { state: 'unreadable', reason: 'it is not in the files' };
+      }
+      case 'schema': {
+        const { group, version } = splitApiVersion(request.apiVersion);
+        const crd = ofKind('apiextensions.k8s.io', 'CustomResourceDefinition').find(
+          (object) => at(object, 'spec', 'group') === group && at(object, 'spec', 'names', 'kind') === request.kind,
+        );
+        const served = listAt(crd, 'spec', 'versions').find((entry) => at(entry, 'name') === version);
+        if (!at(served, 'schema') || at(crd, 'spec', 'preserveUnknownFields') === true) return { state: 'unasked' };
+        return { state: 'present', value: { root: objectAt(served, 'schema', 'openAPIV3Schema'), definitions: {} } };
+      }
+      case 'admission':
+        return { state: 'unasked' };
+    }
+  };
+}

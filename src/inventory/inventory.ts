@@ -1,0 +1,65 @@
+import { describeRef, refOf } from '../objects/metadata.ts';
+import { listed } from '../text/phrases.ts';
+import { shellCommand } from '../text/shell.ts';
+import { assembleJobs } from './assemble.ts';
+import type { Job, Written } from './job.ts';
+import { OwnerGraph } from './owner-graph.ts';
+import { selectJobs, type Selection } from './selection.ts';
+import type { Skipped, Snapshot } from './snapshot.ts';
+
+/** What the user asked for. */
+export interface Query {
+  selection: Selection;
+  /** Undefined for all namespaces. */
+  namespace: string | undefined;
+  /** What `--manifest` gave. */
+  manifests: readonly Written[];
+  /** The flags that a suggested command needs to look at the same cluster or files. */
+  sourceFlags: readonly string[];
+}
+
+export interface Inventory {
+  snapshot: Snapshot;
+  query: Query;
+  graph: OwnerGraph;
+  /** Every job that was read. Those outside the selection may still be the cause of its trouble. */
+  jobs: readonly Job[];
+  selected: readonly Job[];
+  skipped: readonly Skipped[];
+}
+
+export function buildInventory(snapshot: Snapshot, query: Query): Inventory {
+  const graph = new OwnerGraph(snapshot.objects);
+  const jobs = assembleJobs(graph, { ...snapshot, manifests: query.manifests }).sort(byName);
+  const selected = selectJobs(jobs, query.selection, snapshot, query.namespace);
+  const skipped = [...snapshot.skipped, ...unknownVersions(selected), ...unusedManifests(jobs, query.manifests)];
+  return { snapshot, query, graph, jobs, selected, skipped };
+}
+
+function byName({ ref: first }: Job, { ref: second }: Job): number {
+  const order = (left: string, right: string): number => Number(left > right) - Number(left < right);
+  return (
+    order(first.namespace ?? '', second.namespace ?? '') ||
+    order(first.kind, second.kind) ||
+    order(first.name, second.name)
+  );
+}
+
+function unknownVersions(jobs: readonly Job[]): Skipped[] {
+  const versions = jobs.filter((job) => !job.operator.knowsVersion).map(({ ref }) => `${ref.kind} ${ref.apiVersion}`);
+  return [...new Set(versions)].map((version) => ({
+    what: `the fields of ${version} outside its pod templates`,
+    reason: 'this release of kubectl mljob does not know that version',
+  }));
+}
+
+function unusedManifests(jobs: readonly Job[], manifests: readonly Written[]): Skipped[] {
+  const used = new Set(jobs.map(({ written }) => written));
+  const unused = manifests.filter((manifest) => !used.has(manifest)).map(({ raw }) => describeRef(refOf(raw)));
+  return unused.length === 0 ? [] : [{ what: `${listed(unused)} in --manifest`, reason: 'no such job was read' }];
+}
+
+/** A command of ours that looks where this run looked. */
+export function suggestCommand({ sourceFlags }: Pick<Query, 'sourceFlags'>, ...words: string[]): string {
+  return shellCommand(['kubectl', 'mljob', ...words, ...sourceFlags]);
+}

@@ -1,0 +1,55 @@
+import type { Path } from '../json/path.ts';
+import type { JsonObject } from '../json/value.ts';
+import type { JobKind, JobState, OperatorProfile, Role } from '../kinds/kind.ts';
+import type { ObjectRef } from '../objects/metadata.ts';
+
+/** The text that an object was read from. */
+export interface Origin {
+  position: (path: Path) => { file: string; line: number };
+  spelling: (path: Path) => string | undefined;
+}
+
+/** Which operator serves a job, as far as the signs go. */
+export interface OperatorMatch {
+  /** The likeliest of the candidates. */
+  profile: OperatorProfile;
+  candidates: readonly OperatorProfile[];
+  /** What narrowed the candidates, if anything did: `its pods' labels`. */
+  basis: string | undefined;
+  /** False if the job's API version is one that no profile describes. */
+  knowsVersion: boolean;
+}
+
+export interface JobPod {
+  raw: JsonObject;
+  role: Role | undefined;
+  /** The workloads between the pod and the job, the pod's own owner first. */
+  via: readonly JsonObject[];
+}
+
+/** A job as its author wrote it, before any server or operator had it. */
+export interface Written {
+  raw: JsonObject;
+  from: 'manifest' | 'last-applied';
+  origin?: Origin;
+}
+
+export interface Job {
+  raw: JsonObject;
+  ref: ObjectRef;
+  kind: JobKind;
+  operator: OperatorMatch;
+  roles: readonly Role[];
+  state: JobState;
+  /** False for a manifest, to which checks of live state do not apply. */
+  stored: boolean;
+  /** Whatever it owns directly, among the objects that were read. */
+  children: readonly JsonObject[];
+  pods: readonly JobPod[];
+  /** False if pods could not be read, so that having none means nothing. */
+  podsKnown: boolean;
+  origin: Origin | undefined;
+  written: Written | undefined;
+}
+
+export const isFinished = (job: Job): boolean => job.state === 'Succeeded' || job.state === 'Failed';

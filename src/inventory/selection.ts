@@ -1,0 +1,103 @@
+import { closestWord } from '../decode/suggest.ts';
+import { UserError } from '../errors.ts';
+import type { JobKind } from '../kinds/kind.ts';
+import { isCalled, KINDS } from '../kinds/registry.ts';
+import { parseLabelSelector, type LabelSelector } from '../objects/label-selector.ts';
+import { describeRef, labelsOf, type ObjectRef } from '../objects/metadata.ts';
+import { listed } from '../text/phrases.ts';
+import { shellCommand } from '../text/shell.ts';
+import type { Job } from './job.ts';
+import type { Snapshot } from './snapshot.ts';
+
+export interface Target {
+  kinds: readonly JobKind[];
+  name: string;
+}
+
+/** Which jobs the user asked about. */
+export interface Selection {
+  /** The kinds that have to be read. */
+  kinds: readonly JobKind[];
+  /** True if the user named the kinds. */
+  kindsNamed: boolean;
+  /** Empty for all jobs. */
+  targets: readonly Target[];
+  labels: LabelSelector;
+}
+
+const calledBy = (word: string): JobKind[] => KINDS.filter((kind) => isCalled(kind, word));
+
+export function kindsCalled(words: string): JobKind[] {
+  return words.split(',').flatMap((word) => {
+    const kinds = calledBy(word);
+    if (kinds.length > 0) return kinds;
+    const names = KINDS.map(({ kind }) => kind.toLowerCase());
+    const closest = closestWord(word, names);
+    throw new UserError(`"${word}" is not a kind of job that kubectl mljob knows`, [
+      closest ? `Did you mean ${closest}?` : `It knows ${listed(names, names.length)}.`,
+    ]);
+  });
+}
+
+/** `words` are `NAME…`, `KIND/NAME…`, `KIND NAME…` or a lone `KIND`. */
+export function parseSelection(words: readonly string[], kindFlags: readonly string[] = [], selector = ''): Selection {
+  const [first = '', ...rest] = words;
+  const leadsWithKind = !first.includes('/') && first.split(',').every((word) => calledBy(word).length > 0);
+  const named = [...kindFlags, ...(leadsWithKind ? [first] : [])].flatMap(kindsCalled);
+  const kinds = named.length > 0 ? named : KINDS;
+  const targets = (leadsWithKind ? rest : words).map((word): Target => {
+    const [kindOrName = '', name, ...surplus] = word.split('/');
+    if (name === '' || kindOrName === '' || surplus.length > 0) {
+      throw new UserError(`"${word}" does not name a job`, [
+        'Write NAME or KIND/NAME, and give the namespace with -n.',
+      ]);
+    }
+    return name === undefined ? { kinds, name: kindOrName } : { kinds: kindsCalled(kindOrName), name };
+  });
+  const needed = new Set(targets.length > 0 ? targets.flatMap((target) => target.kinds) : kinds);
+  return {
+    kinds: [...needed],
+    kindsNamed: named.length > 0 || needed.size < KINDS.length,
+    targets,
+    labels: parseLabelSelector(selector),
+  };
+}
+
+export function selectJobs(jobs: readonly Job[], selection: Selection, snapshot: Snapshot, namespace?: string): Job[] {
+  const inScope = jobs.filter(
+    (job) =>
+      selection.kinds.includes(job.kind) &&
+      (namespace === undefined || (job.ref.namespace ?? namespace) === namespace) &&
+      selection.labels(labelsOf(job.raw)),
+  );
+  if (selection.targets.length === 0) return inScope;
+  return [...new Set(selection.targets.map((target) => findTarget(inScope, target, snapshot, namespace)))];
+}
+
+function findTarget(jobs: readonly Job[], target: Target, snapshot: Snapshot, namespace: string | undefined): Job {
+  const named = jobs.filter(({ kind, ref }) => target.kinds.includes(kind) && ref.name === target.name);
+  // A dump read together with its manifests holds the job twice.
+  const matches = named.some(({ stored }) => stored) ? named.filter(({ stored }) => stored) : named;
+  if (matches[0] && matches.length === 1) return matches[0];
+  if (matches.length > 1) {
+    throw new UserError(
+      `"${target.name}" could be any of ${matches.length} jobs; name one of them`,
+      matches.slice(0, 20).map(({ ref }) => `${shellCommand(jobArguments(ref))}   (${describeRef(ref)})`),
+    );
+  }
+  const what = target.kinds.length === 1 ? (target.kinds[0]?.kind ?? '') : 'job';
+  const source = snapshot.from === 'files' ? 'the files' : 'any namespace';
+  const closest = closestWord(
+    target.name,
+    jobs.map(({ ref }) => ref.name),
+  );
+  throw new UserError(`found no ${what} named "${target.name}" in ${namespace ? `namespace ${namespace}` : source}`, [
+    ...snapshot.skipped.map(({ what, reason }) => `Not checked: ${what}: ${reason}`),
+    closest ? `Did you mean ${closest}?` : 'See `kubectl mljob list`; -n and -A look in other namespaces.',
+  ]);
+}
+
+/** The words that name this job on a command line. */
+export function jobArguments(ref: ObjectRef): string[] {
+  return [`${ref.kind.toLowerCase()}/${ref.name}`, ...(ref.namespace ? ['-n', ref.namespace] : [])];
+}
