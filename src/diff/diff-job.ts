@@ -1,0 +1,136 @@
+import type { Evidence, EvidenceRequest } from '../inventory/evidence.ts';
+import type { Job } from '../inventory/job.ts';
+import { sharedTemplateOf } from '../inventory/shared-template.ts';
+import type { Skipped } from '../inventory/snapshot.ts';
+import { groupBy } from '../json/group.ts';
+import { stringifyJson } from '../json/lossless.ts';
+import { memoize } from '../json/memoize.ts';
+import { at, listAt, stringAt, type Json } from '../json/value.ts';
+import type { Role } from '../kinds/kind.ts';
+import { describeRef, nameOf } from '../objects/metadata.ts';
+import { subjectOf } from '../objects/subject.ts';
+import { count, listed } from '../text/phrases.ts';
+import { causesOf } from './cause.ts';
+import type { Cause, Difference } from './difference.ts';
+import { sharedCause, traceShared } from './shared.ts';
+import { groupOutcomes, lastStageOf, outcomesOf, traceRole, type Group, type Loss, type Outcome } from './stages.ts';
+
+type Ask = Evidence['value'];
+
+const traceJob = (job: Job, everything: boolean): [Role, Group[]][] =>
+  job.stored ? job.roles.map((role) => [role, traceRole(job, role, everything)]) : [];
+const tracedLosses = memoize((job: Job) => traceJob(job, false));
+
+/** Every way in which a job's pods are not what was asked for. `everything` adds what is harmless. */
+export function diffJob(job: Job, evidence: Pick<Evidence, 'value'>, everything = false): Difference[] {
+  const ask: Ask = (request) => evidence.value(request);
+  const entries = (everything ? traceJob(job, true) : tracedLosses(job)).flatMap(([role, groups]) => [
+    ...groups.flatMap((group) => ownDifferences(job, role, group, ask)),
+    ...sharedDifferences(job, role, ask),
+  ]);
+  return entries.length < 2 ? entries : collapse(entries);
+}
+
+/** The evidence that would explain the job's differences better. */
+export function evidenceForDiff(job: Job, evidence: Evidence): EvidenceRequest[] {
+  const requests: EvidenceRequest[] = [];
+  const value: Ask = (request) => {
+    requests.push(request);
+    return evidence.value(request);
+  };
+  diffJob(job, { value });
+  return requests;
+}
+
+function ownDifferences(job: Job, role: Role, { outcomes, losses }: Group, ask: Ask): Difference[] {
+  if (losses.length === 0) return [];
+  // Pods that look alike may still differ in age, and so in cause.
+  return outcomes.flatMap((outcome) => {
+    const causes = causesOf(losses, { job, role, outcome, representative: outcomes[0], ask });
+    return losses.flatMap((loss, index) => {
+      const cause = causes[index];
+      if (!cause) return [];
+      const path = [...role.template, ...loss.path];
+      const origin = loss.lostAt === 'stored' ? job.written?.origin : (job.written?.origin ?? job.origin);
+      const source = loss.change === 'added' ? undefined : origin?.position(path);
+      return { ...describe(role, loss, cause, outcome), path, source };
+    });
+  });
+}
+
+function sharedDifferences(job: Job, role: Role, ask: Ask): Difference[] {
+  const shared = job.operator.profile.sharedTemplate;
+  const found = shared && sharedTemplateOf(job, ask);
+  if (!found) return [];
+  const own = at(job.raw, ...role.template);
+  const groups = groupOutcomes(outcomesOf(job, role), (outcome) => traceShared(found.template, own, outcome));
+  return groups.flatMap(({ outcomes, losses }) =>
+    outcomes.flatMap((outcome) =>
+      losses.map((loss) => ({
+        ...describe(role, loss, sharedCause(job, role, shared, loss, outcome), outcome),
+        path: [...shared.template, ...loss.path],
+        declaredIn: { object: found.object, key: shared.key },
+      })),
+    ),
+  );
+}
+
+function describe(role: Role, loss: Loss, cause: Cause, outcome: Outcome): Omit<Difference, 'path'> {
+  const { change, lostAt, wanted, actual } = loss;
+  const result = lastStageOf(outcome);
+  return {
+    ...{ role, change, lostAt, wanted, actual, cause },
+    pods: outcome.pod ? [nameOf(outcome.pod.raw)] : [],
+    field: loss.path,
+    subject: change === 'added' ? subjectOf(result, loss.actualPath) : subjectOf(loss.template, loss.path),
+    consequence: change === 'dropped' ? consequenceOf(loss, result) : undefined,
+  };
+}
+
+function consequenceOf({ path, wanted, template }: Loss, pod: Json | undefined): string | undefined {
+  const volumeNamed = (name: string | undefined): Json | undefined =>
+    name === undefined ? undefined : listAt(pod, 'spec', 'volumes').find((volume) => at(volume, 'name') === name);
+  if (path[1] === 'volumes' && path.length === 4) {
+    const becameEmpty = at(volumeNamed(stringAt(template, ...path.slice(0, 3), 'name')), 'emptyDir');
+    return becameEmpty ? 'The volume became an emptyDir: what is written there goes with the pod.' : undefined;
+  }
+  if (path[3] === 'restartPolicy' && path[1] === 'initContainers') {
+    return 'The sidecar became a plain init container, so the pod waits for it to exit.';
+  }
+  if (path[3] !== 'volumeMounts' || path.length > 5) return undefined;
+  const mounted = ['containers', 'initContainers']
+    .flatMap((key) => listAt(pod, 'spec', key))
+    .flatMap((container) => listAt(container, 'volumeMounts').map((mount) => at(mount, 'name')));
+  const idle = (path.length === 4 ? listAt(wanted) : [wanted])
+    .flatMap((mount) => stringAt(mount, 'name') ?? [])
+    .filter((name) => volumeNamed(name) && !mounted.includes(name));
+  return idle.length > 0 ? `Volume ${listed(idle)} is in the pod, but is mounted nowhere.` : undefined;
+}
+
+/** One entry for all the pods that differ in the same way. */
+function collapse(entries: readonly Difference[]): Difference[] {
+  const keyOf = ({ role, path, change, lostAt, actual, cause, declaredIn }: Difference): string =>
+    stringifyJson([role.name, path, change, lostAt, actual, cause.summary, declaredIn?.key]);
+  return [...groupBy(entries, keyOf).values()].map((same) => ({ ...same[0], pods: same.flatMap(({ pods }) => pods) }));
+}
+
+/** The stages and pods that could not be compared. */
+export function diffGaps(jobs: readonly Job[]): Skipped[] {
+  const names = (some: readonly Job[]): string => listed(some.map(({ ref }) => describeRef(ref)));
+  const unrecorded = jobs.filter((job) => job.stored && !job.written);
+  const erasing = unrecorded.find((job) => job.operator.profile.rewritesSpec)?.operator.profile.operator;
+  const roleless = jobs.flatMap((job) => job.pods.filter(({ role }) => !role).map(({ raw }) => nameOf(raw)));
+  const gaps = [
+    unrecorded.length > 0 && {
+      what: `what was written, for ${names(unrecorded)}`,
+      reason:
+        `there is no last-applied annotation, and a field ${erasing ? `erased by ${erasing} or ` : ''}pruned by the CRD ` +
+        'leaves no trace in the stored job; pass the original file with --manifest FILE',
+    },
+    roleless.length > 0 && {
+      what: `${count(roleless.length, 'pod')} (${listed(roleless)})`,
+      reason: 'no role of the job matches the labels',
+    },
+  ];
+  return gaps.filter((gap) => gap !== false);
+}
