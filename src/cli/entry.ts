@@ -1,0 +1,15 @@
+import { errorCode } from '../errors.ts';
+import { main, reportFailure } from './main.ts';
+import { Terminal } from './terminal.ts';
+
+const terminal = new Terminal(process.env);
+
+// A reader that has seen enough, such as `head`, is no failure, and must not cut a repair short.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error) => {
+    if (errorCode(error) !== 'EPIPE') process.exit(stream === process.stdout ? reportFailure(error, terminal) : 2);
+  });
+}
+
+// Setting exitCode rather than exiting lets a slow pipe drain.
+void main(process.argv.slice(2), terminal).then((status) => (process.exitCode = status));

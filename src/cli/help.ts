@@ -1,0 +1,86 @@
+import type { FlagInput } from '@oclif/core/interfaces';
+import { paragraph, table } from '../output/layout.ts';
+import { COMMANDS } from './catalogue.ts';
+import type { CommandHelp } from './command.ts';
+import { connectionFlags } from './flags.ts';
+
+const indent = (lines: readonly string[]): string[] => lines.map((line) => line && `  ${line}`);
+
+function exampleLines(examples: CommandHelp['examples'], prefix: string): string[] {
+  return [
+    'Examples:',
+    ...indent(examples.flatMap(([comment, args]) => [`# ${comment}`, `${prefix} ${args}`.trimEnd(), ''])),
+  ];
+}
+
+export function flagRows(flags: FlagInput): [usage: string, description: string][] {
+  return Object.entries(flags)
+    .filter(([, flag]) => !flag.hidden)
+    .map(([name, flag]) => {
+      const isOption = flag.type === 'option';
+      const value = isOption ? ` ${flag.options?.join('|') ?? String(flag.helpValue ?? 'NAME')}` : '';
+      const notes = [
+        isOption && flag.multiple && ' (repeatable)',
+        typeof flag.default === 'string' && ` (default: ${flag.default})`,
+      ];
+      return [
+        `${flag.char ? `-${flag.char}, ` : '    '}--${name}${value}`,
+        [flag.description, ...notes].filter(Boolean).join(''),
+      ];
+    });
+}
+
+function flagLines(flags: FlagInput, width: number): string[] {
+  const rows = flagRows(flags);
+  const column = Math.max(...rows.map(([usage]) => usage.length)) + 3;
+  return rows.flatMap(([usage, description]) => paragraph(description, `  ${usage.padEnd(column)}`, { width }));
+}
+
+export function ownFlags(flags: FlagInput): FlagInput {
+  return Object.fromEntries(Object.entries(flags).filter(([name]) => !Object.hasOwn(connectionFlags, name)));
+}
+
+export function commandHelp({ name, usage, description, examples, flags }: CommandHelp, width: number): string[] {
+  const own = ownFlags(flags);
+  return [
+    ...description.flatMap((text) => [...paragraph(text, '', { width: Math.min(width, 100) }), '']),
+    'Usage:',
+    `  kubectl mljob ${name} ${usage} [flags]`.replace('  [', ' ['),
+    '',
+    ...exampleLines(examples, `kubectl mljob ${name}`),
+    ...(Object.keys(own).length > 0 ? ['Flags:', ...flagLines(own, width)] : []),
+    ...('context' in flags ? ['', "`kubectl mljob options` lists kubectl's connection flags, which apply too."] : []),
+  ];
+}
+
+export function optionsHelp(width: number): string[] {
+  return [
+    'These flags work as in kubectl, with every command that talks to a cluster:',
+    '',
+    ...flagLines(connectionFlags, width),
+  ];
+}
+
+export function rootHelp(): string[] {
+  const examples = [
+    ['Find the job that has stopped an operator', 'doctor -A'],
+    ['Check a manifest before submitting it', 'doctor -f job.yaml'],
+    ['See why a setting has no effect', 'diff-pods my-job'],
+  ] as const;
+  const others = [
+    ['options', "List kubectl's connection flags"],
+    ['version', 'Print the version'],
+  ];
+  return [
+    'Find and repair broken ML jobs on Kubernetes.',
+    '',
+    'Usage:',
+    '  kubectl mljob COMMAND [flags]',
+    '',
+    'Commands:',
+    ...indent(table([...[...COMMANDS].map(([name, { summary }]) => [name, summary]), ...others])),
+    '',
+    ...exampleLines(examples, 'kubectl mljob'),
+    '`kubectl mljob COMMAND --help` describes a command.',
+  ];
+}

@@ -1,0 +1,68 @@
+import manifest from '../../package.json' with { type: 'json' };
+import { closestWord } from '../decode/suggest.ts';
+import { EXIT, reasonOf, UserError } from '../errors.ts';
+import { printable } from '../text/printable.ts';
+import { COMMANDS } from './catalogue.ts';
+import type { Terminal } from './terminal.ts';
+
+const isHelpFlag = (word: string | undefined): boolean => word === '-h' || word === '--help';
+
+/** Runs one command line and gives its exit status. Every failure ends here. */
+export async function main(argv: readonly string[], terminal: Terminal): Promise<number> {
+  try {
+    return await dispatch(argv, terminal);
+  } catch (error) {
+    return reportFailure(error, terminal);
+  }
+}
+
+export function reportFailure(error: unknown, terminal: Terminal): number {
+  const label = terminal.noticeStyle.red('error:');
+  if (error instanceof UserError) {
+    terminal.notice([`${label} ${printable(error.message)}`, ...error.advice.map((line) => `  ${printable(line)}`)]);
+    return error.exitCode;
+  }
+  const stack = terminal.env.MLJOB_DEBUG && error instanceof Error ? error.stack?.split('\n') : undefined;
+  terminal.notice([
+    `${label} kubectl mljob failed unexpectedly: ${printable(reasonOf(error))}`,
+    ...(stack?.map(printable) ?? ['  This is a bug. Please report it, with the output of a run with MLJOB_DEBUG=1.']),
+  ]);
+  return EXIT.couldNotRun;
+}
+
+async function dispatch(argv: readonly string[], terminal: Terminal): Promise<number> {
+  const [name, ...rest] = commandFirst(argv);
+  if (name === 'version' || name === '--version') {
+    terminal.print([`kubectl mljob v${manifest.version}`]);
+    return EXIT.ok;
+  }
+  if (name === 'help' && rest[0]) return dispatch([rest[0], '--help'], terminal);
+  if (name === undefined || name === 'help' || name === 'options' || isHelpFlag(name)) {
+    const { optionsHelp, rootHelp } = await import('./help.ts');
+    terminal.print(name === 'options' ? optionsHelp(terminal.style.width) : rootHelp());
+    return EXIT.ok;
+  }
+  const entry = COMMANDS.get(name);
+  if (!entry) {
+    const closest = closestWord(name, [...COMMANDS.keys()]);
+    const problem = name.startsWith('-') ? 'a command is missing' : `unknown command "${name}"`;
+    throw new UserError(problem, [closest ? `Did you mean ${closest}?` : '`kubectl mljob --help` lists the commands.']);
+  }
+  const { default: command } = await entry.load();
+  if (!rest.slice(0, rest.includes('--') ? rest.indexOf('--') : undefined).some(isHelpFlag)) {
+    return command.execute(rest, terminal);
+  }
+  const { commandHelp } = await import('./help.ts');
+  terminal.print(commandHelp(command, terminal.style.width));
+  return EXIT.ok;
+}
+
+/** Like kubectl, allows flags before the command: `-n team-a list`. */
+function commandFirst(argv: readonly string[]): readonly string[] {
+  const isSwitch = (word: string): boolean =>
+    /=|^-[a-z].|^-A$|^--(all-namespaces|insecure-.*|disable-.*|warnings-.*|match-.*)$/.test(word);
+  let index = 0;
+  for (let word = argv[0]; word?.startsWith('-'); word = argv[index]) index += isSwitch(word) ? 1 : 2;
+  const name = argv[index];
+  return name !== undefined && COMMANDS.has(name) ? [name, ...argv.toSpliced(index, 1)] : argv;
+}

@@ -1,0 +1,107 @@
+import type { InferredFlags } from '@oclif/core/interfaces';
+import { Cluster } from '../cluster/cluster.ts';
+import { resolveConnection } from '../cluster/connection.ts';
+import { EXIT, UserError } from '../errors.ts';
+import { readFiles } from '../files/read.ts';
+import { clusterEvidence } from '../inventory/cluster-evidence.ts';
+import { readCluster } from '../inventory/cluster-source.ts';
+import { Evidence } from '../inventory/evidence.ts';
+import { fileEvidence, readManifests, snapshotOfFiles } from '../inventory/file-source.ts';
+import { buildInventory, type Inventory, type Query } from '../inventory/inventory.ts';
+import { parseSelection } from '../inventory/selection.ts';
+import type { Context } from '../inventory/waiting.ts';
+import { printable } from '../text/printable.ts';
+import type { connectionFlags, fileFlags, manifestFlag, probeFlag, selectionFlags } from './flags.ts';
+import type { Terminal } from './terminal.ts';
+
+export type SessionFlags = Partial<
+  InferredFlags<
+    typeof connectionFlags & typeof selectionFlags & typeof fileFlags & typeof manifestFlag & typeof probeFlag
+  >
+>;
+
+export interface Invocation {
+  words: readonly string[];
+  flags: SessionFlags;
+  terminal: Terminal;
+}
+
+// Suggested commands repeat what selects the cluster and the user, but never a credential.
+const REPEATED_FLAGS = ['kubeconfig', 'context', 'cluster', 'user', 'server', 'as', 'as-uid', 'as-group'] as const;
+
+/** Connects, runs `use`, and closes the connections, whatever happens. */
+export async function withCluster(
+  { flags, terminal }: Invocation,
+  use: (cluster: Cluster) => Promise<number>,
+): Promise<number> {
+  const warnings = new Set<string>();
+  const cluster = new Cluster(resolveConnection(flags, terminal.env), {
+    warning(text) {
+      if (!warnings.has(text)) terminal.notice([`${terminal.noticeStyle.yellow('Warning:')} ${printable(text)}`]);
+      warnings.add(text);
+    },
+    trace: flags.v ? (line) => terminal.notice([printable(line)]) : undefined,
+  });
+  try {
+    const status = await use(cluster);
+    return flags['warnings-as-errors'] && warnings.size > 0 ? Math.max(status, EXIT.problems) : status;
+  } finally {
+    await cluster.client.close();
+  }
+}
+
+export async function queryFor({ words, flags }: Invocation, cluster?: Cluster): Promise<Query> {
+  if (flags.filename?.includes('-') && flags.manifest?.includes('-')) {
+    throw new UserError('-f and --manifest cannot both read standard input', ['Give one of them a file.']);
+  }
+  return {
+    selection: parseSelection(words, flags.kind, flags.selector),
+    namespace: flags['all-namespaces'] ? undefined : (cluster?.connection.namespace ?? (flags.namespace || undefined)),
+    manifests: await readManifests(flags.manifest ?? []),
+    sourceFlags: cluster
+      ? REPEATED_FLAGS.flatMap((name) => [flags[name] ?? []].flat().flatMap((value) => [`--${name}`, value]))
+      : [...(flags.filename ?? []).flatMap((file) => ['-f', file]), ...(flags.recursive ? ['-R'] : [])],
+  };
+}
+
+export async function scanCluster({ flags, terminal }: Invocation, cluster: Cluster, query: Query): Promise<Context> {
+  let objects = 0;
+  const status = (): string =>
+    objects > 0 ? `Reading the cluster: ${objects} objects...` : 'Waiting for the cluster...';
+  const snapshot = await terminal.withProgress(
+    status,
+    readCluster(cluster, query, () => objects++),
+  );
+  return {
+    inventory: buildInventory(snapshot, query),
+    evidence: new Evidence(clusterEvidence(cluster, !flags['no-probe'])),
+  };
+}
+
+/** Reads the files that `-f` names, or else the cluster. A partial read exits with 2, after `use` has printed the rest. */
+export async function withJobs(invocation: Invocation, use: (context: Context) => Promise<number>): Promise<number> {
+  const finish = async (context: Context): Promise<number> => {
+    const status = await use(context);
+    return context.inventory.snapshot.incomplete ? EXIT.couldNotRun : status;
+  };
+  const { filename, recursive } = invocation.flags;
+  if (!filename) {
+    return withCluster(invocation, async (cluster) =>
+      finish(await scanCluster(invocation, cluster, await queryFor(invocation, cluster))),
+    );
+  }
+  const query = await queryFor(invocation);
+  const { files, problems } = await readFiles(filename, recursive);
+  const snapshot = snapshotOfFiles(files, problems, Date.now());
+  return finish({ inventory: buildInventory(snapshot, query), evidence: new Evidence(fileEvidence(snapshot)) });
+}
+
+export function noJobsNotice({ snapshot, query, skipped }: Inventory): string {
+  const where = query.namespace
+    ? `in namespace ${query.namespace}`
+    : snapshot.from === 'files'
+      ? 'in the files'
+      : 'in any namespace';
+  if (snapshot.servesNoKind) return 'No jobs found: this cluster serves none of the kinds that kubectl mljob knows.';
+  return printable(`No jobs found ${where}${skipped.length > 0 ? ', among what could be read' : ''}.`);
+}

@@ -1,0 +1,63 @@
+import { styleFor, type Style } from '../output/style.ts';
+import { printable } from '../text/printable.ts';
+
+const PROGRESS_AFTER_MS = 1000;
+const LINES_PER_WRITE = 2000;
+
+/** Data goes to stdout; progress and notices go to stderr. */
+export class Terminal {
+  readonly style: Style;
+  readonly noticeStyle: Style;
+  #showsProgress = false;
+
+  constructor(readonly env: NodeJS.ProcessEnv) {
+    this.style = styleFor(process.stdout, env);
+    this.noticeStyle = styleFor(process.stderr, env);
+  }
+
+  /** Whether there is someone to ask. */
+  get interactive(): boolean {
+    return process.stdin.isTTY && process.stderr.isTTY;
+  }
+
+  /** The lines must be escaped already, as they may hold colour. */
+  print(lines: readonly string[]): void {
+    this.#write(process.stdout, lines);
+  }
+
+  notice(lines: readonly string[]): void {
+    this.#write(process.stderr, lines);
+  }
+
+  /** Shows `status` on stderr while a task takes longer than a second. */
+  async withProgress<Result>(status: () => string, task: Promise<Result>): Promise<Result> {
+    if (!process.stderr.isTTY || this.env.TERM === 'dumb') return task;
+    const started = Date.now();
+    let shown = '';
+    const timer = setInterval(() => {
+      // Redrawing an unchanged line would wipe a credential plugin's prompt.
+      if (Date.now() - started < PROGRESS_AFTER_MS || status() === shown) return;
+      shown = status();
+      this.#showsProgress = true;
+      process.stderr.write(`\r\x1b[K${printable(shown)}`);
+    }, 200);
+    try {
+      return await task;
+    } finally {
+      clearInterval(timer);
+      this.#clearProgress();
+    }
+  }
+
+  #clearProgress(): void {
+    if (this.#showsProgress) process.stderr.write('\r\x1b[K');
+    this.#showsProgress = false;
+  }
+
+  #write(stream: NodeJS.WriteStream, lines: readonly string[]): void {
+    this.#clearProgress();
+    for (let start = 0; start < lines.length; start += LINES_PER_WRITE) {
+      stream.write(`${lines.slice(start, start + LINES_PER_WRITE).join('\n')}\n`);
+    }
+  }
+}

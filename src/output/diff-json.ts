@@ -1,0 +1,33 @@
+import { isFault, type Difference } from '../diff/difference.ts';
+import type { Job } from '../inventory/job.ts';
+import { toPointer } from '../json/path.ts';
+import { clipDepth } from '../json/value.ts';
+
+export function differenceJson(job: Job, difference: Difference): object {
+  const { role, pods, path, change, lostAt, wanted, actual, cause, consequence, declaredIn, source } = difference;
+  return {
+    object: job.ref,
+    role: role.name,
+    pods,
+    path: toPointer(path),
+    change,
+    fault: isFault(cause),
+    lostAt,
+    wanted: clipDepth(wanted ?? null),
+    actual: clipDepth(actual ?? null),
+    cause: consequence ? `${cause.summary} ${consequence}` : cause.summary,
+    causeCode: cause.code,
+    remedy: cause.remedy,
+    ...{ declaredIn, source },
+  };
+}
+
+/** How far each job could be compared, so that an empty list of differences is never taken for more than it is. */
+export function coverageJson(job: Job): object {
+  return {
+    object: job.ref,
+    written: job.written?.from ?? null,
+    pods: job.stored && job.podsKnown ? job.pods.length : null,
+    rolesWithoutPods: job.roles.filter((role) => !job.pods.some((pod) => pod.role === role)).map(({ name }) => name),
+  };
+}

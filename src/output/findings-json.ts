@@ -1,0 +1,33 @@
+import { toPointer } from '../json/path.ts';
+import { clipDepth } from '../json/value.ts';
+import type { Finding } from '../rules/rule.ts';
+
+export function findingJson(finding: Finding): object {
+  const { rule, category, severity, object, path, value, author, impact, affected, evidence, source, fix } = finding;
+  const cause = category === 'dropped' ? (evidence ?? []) : [];
+  const commands = finding.commands?.length ? finding.commands : undefined;
+  return {
+    ...{ rule, category, severity, object },
+    path: path && toPointer(path),
+    message: [finding.message, ...cause, ...(impact ? [impact.summary] : [])].join(' '),
+    remedy: commands ? `${finding.remedy} Run: ${commands.join(' or: ')}` : finding.remedy,
+    commands,
+    value: value === undefined ? undefined : clipDepth(value),
+    author,
+    impact: impact && { scope: impact.scope, certainty: impact.certainty, operator: impact.operator },
+    affected,
+    evidence: evidence?.length ? evidence : undefined,
+    source,
+    declaredIn: finding.declaredIn,
+    fault: finding.fault,
+    fix: fix && {
+      safe: fix.safe,
+      note: fix.note,
+      options: fix.options.map((option) => ({
+        path: toPointer(option.path),
+        value: clipDepth(option.value),
+        from: option.from && toPointer(option.from),
+      })),
+    },
+  };
+}

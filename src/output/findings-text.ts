@@ -1,0 +1,81 @@
+import { groupBy } from '../json/group.ts';
+import { toDotted } from '../json/path.ts';
+import type { Author } from '../objects/author.ts';
+import { describeRef, parseTime, qualifiedName } from '../objects/metadata.ts';
+import { SEVERITIES, type Finding } from '../rules/rule.ts';
+import { count, formatAge, listed } from '../text/phrases.ts';
+import { printable } from '../text/printable.ts';
+import { paragraph } from './layout.ts';
+import { paintSeverity, type Style } from './style.ts';
+
+const MOST_NAMES = 5;
+const INDENT = '    ';
+
+export function findingsReport(findings: readonly Finding[], now: number, style: Style): string[] {
+  return [...groupBy(findings, ({ object }) => object)].flatMap(([object, own]) => [
+    style.bold(printable(describeRef(object))),
+    ...findingLines(own, now, style),
+    '',
+  ]);
+}
+
+/** The findings of one object. Neighbours that have their details in common print them once. */
+export function findingLines(findings: readonly Finding[], now: number, style: Style): string[] {
+  const details = findings.map((finding) => detailLines(finding, now, style));
+  return findings.flatMap((finding, index) => {
+    const { severity, rule, path, source, declaredIn } = finding;
+    const [own = [], next] = [details[index], details[index + 1]];
+    const shared = findings[index + 1]?.rule === rule && own.join('\n') === next?.join('\n');
+    const place = [
+      path && toDotted(path),
+      declaredIn && `in key ${declaredIn.key} of ${describeRef(declaredIn.object)}`,
+    ].filter(Boolean);
+    const file = source ? ` ${printable(source.file)}:${source.line}` : '';
+    return [
+      `  ${style.bold(paintSeverity(style, severity)(severity))} ${style.dim(`[${rule}]`)}${file}`,
+      ...(place.length > 0 ? [INDENT + style.cyan(printable(place.join(' ')))] : []),
+      ...paragraph(finding.message, INDENT, style),
+      ...(shared ? [] : own),
+    ];
+  });
+}
+
+function detailLines(finding: Finding, now: number, style: Style): string[] {
+  const { category, impact, affected = [], evidence = [], author, remedy, commands = [] } = finding;
+  const detail = (label: string, text: string | undefined): string[] =>
+    text ? paragraph(text, INDENT + style.dim(`${label}:`.padEnd(10)), style) : [];
+  return [
+    ...detail('Impact', impact?.summary),
+    ...detail(impact ? 'Stalled' : 'Also', listed(affected.map(qualifiedName), MOST_NAMES)),
+    ...detail(category === 'dropped' ? 'Cause' : 'Evidence', evidence.join(' ')),
+    ...detail('Author', author && describeAuthor(author, now)),
+    ...detail('Remedy', remedy),
+    ...commands.map((command) => INDENT + ' '.repeat(10) + style.bold(printable(command))),
+  ];
+}
+
+function describeAuthor({ manager, time, user, userFrom = '', owner }: Author, now: number): string {
+  const written = parseTime(time);
+  const when = written === undefined ? '' : ` at ${time ?? ''} (${formatAge(now - written)} ago)`;
+  return [
+    user && `${user} (from ${userFrom})`,
+    manager ? `written with ${manager}${when}` : `no record of the writer${when && `; created${when}`}`,
+    owner && `owned by ${owner.kind} ${owner.name}`,
+  ]
+    .filter(Boolean)
+    .join('; ');
+}
+
+/** `complete` is false if something that should have been read was not. */
+export function findingsSummary(findings: readonly Finding[], jobCount: number, complete: boolean): string {
+  const tallies = SEVERITIES.map(
+    (severity) => [severity, findings.filter((finding) => finding.severity === severity).length] as const,
+  )
+    .filter(([, amount]) => amount > 0)
+    .map(([severity, amount]) => count(amount, severity === 'info' ? 'note' : severity));
+  const checked = `Checked ${count(jobCount, 'job')}`;
+  if (tallies.length > 0) return `${checked}: ${listed(tallies)}. \`kubectl mljob explain RULE\` says more.`;
+  return complete
+    ? `${checked}: no problems found.`
+    : `${checked} without a finding, but not everything could be checked.`;
+}

@@ -1,0 +1,52 @@
+import { diffGaps, diffJob, evidenceForDiff } from '../diff/diff-job.ts';
+import { isFault } from '../diff/difference.ts';
+import { reportDifference } from './difference-report.ts';
+import type { Rule } from './rule.ts';
+
+export const droppedSetting: Rule = {
+  id: 'dropped-setting',
+  category: 'dropped',
+  summary: 'A setting of the template that never reached the pod.',
+  explanation: [
+    'Each template is followed from what was written, through the stored job and any workload, to the pods. A setting can be pruned by the CRD, dropped by an operator built on older Kubernetes types, changed at admission, lost in a merge, or shadowed by a later env var of the same name.',
+    'These are the faults that diff-pods shows, less the misspelt keys, which unknown-field reports. Where a later edit of the job could also explain the difference, the finding is a warning.',
+  ],
+  example: `
+apiVersion: kubeflow.org/v1
+kind: TFJob
+metadata: {name: profiled, uid: 6f1c0d5e-0000-4000-8000-000000000003}
+spec:
+  tfReplicaSpecs:
+    Worker:
+      template:
+        spec:
+          shareProcessNamespace: true # not in the pod
+          containers:
+            - {name: tensorflow, image: example.com/trainer:1.0}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: profiled-worker-0
+  ownerReferences: [{kind: TFJob, name: profiled, uid: 6f1c0d5e-0000-4000-8000-000000000003}]
+spec:
+  containers:
+    - {name: tensorflow, image: example.com/trainer:1.0}
+`,
+
+  needs: ({ inventory, evidence }) => inventory.selected.flatMap((job) => evidenceForDiff(job, evidence)),
+
+  check: ({ inventory, evidence }) =>
+    inventory.selected.flatMap((job) =>
+      diffJob(job, evidence)
+        .filter(({ cause }) => isFault(cause) && cause.code !== 'not-a-pod-field')
+        .map((difference) => ({
+          ...reportDifference(job, difference, inventory),
+          severity: difference.cause.doubtful ? 'warning' : 'error',
+          fault: true,
+        })),
+    ),
+
+  // Only where the operator is known to erase fields is the missing record worth a line on every run.
+  gaps: ({ inventory }) => diffGaps(inventory.selected.filter((job) => job.operator.profile.rewritesSpec)),
+};

@@ -1,0 +1,48 @@
+import { diffJob } from '../diff/diff-job.ts';
+import { reportDifference } from './difference-report.ts';
+import type { Rule } from './rule.ts';
+
+export const overwrittenSetting: Rule = {
+  id: 'overwritten-setting',
+  category: 'dropped',
+  summary: 'A setting that the operator replaces on purpose.',
+  explanation: [
+    "Operators set some pod fields themselves, such as restartPolicy or a launcher's service account, and discard what the template says. That is no fault, and the job counts as healthy, but the value is not in force. The finding names the field to set instead.",
+  ],
+  example: `
+apiVersion: kubeflow.org/v1
+kind: TFJob
+metadata: {name: retry, uid: 6f1c0d5e-0000-4000-8000-000000000004}
+spec:
+  tfReplicaSpecs:
+    Worker:
+      restartPolicy: Never
+      template:
+        spec:
+          restartPolicy: OnFailure # the role's policy wins
+          containers:
+            - {name: tensorflow, image: example.com/trainer:1.0}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: retry-worker-0
+  ownerReferences: [{kind: TFJob, name: retry, uid: 6f1c0d5e-0000-4000-8000-000000000004}]
+spec:
+  restartPolicy: Never
+  containers:
+    - {name: tensorflow, image: example.com/trainer:1.0}
+`,
+
+  check: ({ inventory, evidence }) =>
+    inventory.selected.flatMap((job) =>
+      diffJob(job, evidence)
+        .filter(({ cause }) => cause.code === 'overwritten')
+        .map((difference) => ({
+          ...reportDifference(job, difference, inventory),
+          severity: 'warning',
+          fault: false,
+          commands: undefined,
+        })),
+    ),
+};

@@ -1,0 +1,82 @@
+import type { EvidenceRequest } from '../inventory/evidence.ts';
+import type { Skipped } from '../inventory/snapshot.ts';
+import type { Context } from '../inventory/waiting.ts';
+import type { Path } from '../json/path.ts';
+import type { Json } from '../json/value.ts';
+import type { Author } from '../objects/author.ts';
+import type { ObjectRef } from '../objects/metadata.ts';
+
+export type { Context };
+
+export const SEVERITIES = ['error', 'warning', 'info'] as const;
+export type Severity = (typeof SEVERITIES)[number];
+export type Category =
+  'undecodable' | 'unknown-field' | 'invalid' | 'dropped' | 'stuck' | 'runtime' | 'orphan' | 'operator';
+
+/** Puts `value` at `path`, and takes away the key at `from`. */
+export interface FixOption {
+  path: Path;
+  value: Json;
+  from?: Path;
+}
+
+export interface Fix {
+  /** There is one option, and no other way to read the fault. */
+  safe: boolean;
+  options: FixOption[];
+  note?: string;
+}
+
+export interface Impact {
+  /** `operator`: every job of the kind is held up. `job`: only this one. */
+  scope: 'operator' | 'job';
+  certainty: 'certain' | 'likely' | 'unsure';
+  operator: string;
+  summary: string;
+}
+
+/** What a rule reports. */
+export interface Report {
+  severity: Severity;
+  object: ObjectRef;
+  path: Path | null;
+  /** A few words for a table's cell. */
+  brief: string;
+  message: string;
+  remedy: string;
+  /** Ready to paste. */
+  commands?: string[];
+  value?: Json;
+  author?: Author;
+  impact?: Impact;
+  /** Other jobs that suffer from the same cause. */
+  affected?: ObjectRef[];
+  /** The same few words, for the rows of those jobs. */
+  affectedBrief?: string;
+  evidence?: string[];
+  source?: { file: string; line: number };
+  declaredIn?: { object: ObjectRef; key: string };
+  /** False for a setting that was replaced on purpose. */
+  fault?: boolean;
+  fix?: Fix;
+}
+
+export interface Finding extends Report {
+  rule: string;
+  category: Category;
+}
+
+export interface Rule {
+  /** Stable: scripts and annotations refer to it. */
+  id: string;
+  category: Category;
+  summary: string;
+  /** Paragraphs for `explain` and the rules reference. */
+  explanation: readonly string[];
+  /** Objects in YAML that give this finding. The tests run it. */
+  example: string;
+  needs?: (context: Context) => EvidenceRequest[];
+  check: (context: Context) => Report[];
+  /** What it could not check, beyond unreadable evidence. */
+  gaps?: (context: Context) => Skipped[];
+}

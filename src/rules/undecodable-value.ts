@@ -1,0 +1,127 @@
+import type { DecodeFault } from '../decode/decoder.ts';
+import { describeFault, describeType } from '../decode/describe.ts';
+import { mend } from '../decode/mend.ts';
+import { decodeJob, fatalFaults, isBlocker, unknownToOperator } from '../inventory/decoding.ts';
+import type { Inventory } from '../inventory/inventory.ts';
+import { isFinished, type Job } from '../inventory/job.ts';
+import { isUntouched, peersOf, peersRequests } from '../inventory/waiting.ts';
+import { groupBy } from '../json/group.ts';
+import { toDotted } from '../json/path.ts';
+import { at, deepEqual } from '../json/value.ts';
+import { authorOf } from '../objects/author.ts';
+import { qualifiedName } from '../objects/metadata.ts';
+import { subjectOf } from '../objects/subject.ts';
+import { capitalise, count, listed, preview } from '../text/phrases.ts';
+import { repairCommand } from './fix-advice.ts';
+import { impactOf } from './impact.ts';
+import type { Context, Fix, Report, Rule } from './rule.ts';
+
+export const undecodableValue: Rule = {
+  id: 'undecodable-value',
+  category: 'undecodable',
+  summary: "A value that the operator's Go decoder refuses.",
+  explanation: [
+    'Operators decode jobs into Go structs. A boolean where a string belongs, a map where a list belongs, 4GB as a quantity or 2d as a duration fails that decoding, in the spec or in the status. A loose or old CRD lets the value in, so checking against the CRD finds nothing.',
+    'Most operators decode all their jobs at once. One bad job then stops them for every team: new jobs get no pods, running jobs keep a stale status, and the log does not name the job. tf-operator v0.2 to v1.2 and pytorch-operator read one job at a time, and mark only the bad one Failed. The finding says which applies, and how sure that is.',
+    'Mend every reported value: the operator recovers by itself within seconds. Labels, suspending the job and a Failed condition do not help, as they are read after decoding. A bad value in a field that the operator is too old to know is only a warning.',
+  ],
+  example: `
+apiVersion: kubeflow.org/v2beta1
+kind: MPIJob
+metadata: {name: allreduce}
+spec:
+  mpiReplicaSpecs:
+    Launcher:
+      template:
+        spec:
+          containers:
+            - name: launcher
+              image: example.com/trainer:1.0
+              env:
+                - name: USE_AMP
+                  value: true # must be "true"
+`,
+
+  needs: ({ inventory }) =>
+    inventory.selected
+      .filter((job) => isBlocker(job) || isUntouched(job))
+      .flatMap((job) => peersRequests(job.kind, inventory, !isBlocker(job))),
+
+  check: (context) =>
+    [...groupBy(context.inventory.selected, ({ kind }) => kind).values()].flatMap((jobs) => checkKind(jobs, context)),
+};
+
+function checkKind(selected: readonly [Job, ...Job[]], context: Context): Report[] {
+  const faulty = selected.filter((job) => decodeJob(job).faults.length > 0);
+  const someWait = selected.some(isUntouched);
+  if (faulty.length === 0 && !someWait) return [];
+  const peers = peersOf(selected[0].kind, context).jobs;
+  const stalled = peers.filter(isUntouched).map(({ ref }) => ref);
+  const stale = peers.filter((job) => !isFinished(job) && !isUntouched(job) && fatalFaults(job).length === 0);
+  // A selected job's trouble may be the fault of one that was not selected.
+  const culprits = new Set([...faulty, ...(someWait ? peers.filter(isBlocker) : [])]);
+
+  return [...culprits].flatMap((job) => {
+    const reach = isBlocker(job) && {
+      affected: stalled,
+      affectedBrief: `Blocked by ${qualifiedName(job.ref)}`,
+      evidence: [
+        ...(stalled.length > 0
+          ? [`${count(stalled.length, 'other job has', 'other jobs have')} no status and no pods.`]
+          : []),
+        ...(stale.length > 0
+          ? [`The status of ${count(stale.length, 'started job')} is no longer kept up to date.`]
+          : []),
+      ],
+    };
+    return decodeJob(job).faults.map((fault) => {
+      const report = describe(job, fault, context.inventory);
+      const since = unknownToOperator(job, fault.path);
+      if (since === undefined) return { ...report, impact: impactOf(job), ...reach };
+      const harmless = `${job.operator.profile.operator} predates this field (Kubernetes 1.${since}) and skips it; a newer operator would not.`;
+      return { ...report, severity: 'warning', message: `${report.message} ${harmless}` };
+    });
+  });
+}
+
+function describe(job: Job, fault: DecodeFault, inventory: Inventory): Report {
+  const { path, value, type } = fault;
+  const fix = fixFor(job, fault);
+  const subject = subjectOf(job.raw, path);
+  const field = toDotted(
+    path.slice(
+      Math.max(
+        0,
+        path.findLastIndex((step) => typeof step === 'string'),
+      ),
+    ),
+  );
+  const readings = listed(
+    fix.options.map((option) => preview(option.value)),
+    4,
+    'or',
+  );
+  const note = fix.note ? ` Note that ${fix.note}.` : '';
+  const named = subject.split(', ').find((part) => part.startsWith('env ')) ?? field;
+  return {
+    severity: 'error',
+    object: job.ref,
+    path,
+    value,
+    brief: `Undecodable: ${named} is ${preview(value, 24)}`,
+    message: `${subject ? `${capitalise(subject)}: ` : ''}${field} ${describeFault(fault)}.`,
+    remedy: readings ? `Write ${readings}.${note}` : `Replace it with ${describeType(type)}.`,
+    commands: [repairCommand(job, inventory, 'fix')],
+    author: job.stored ? authorOf(job.raw, path) : undefined,
+    source: job.origin?.position(path),
+    fix,
+  };
+}
+
+function fixFor(job: Job, { path, value, type }: DecodeFault): Fix {
+  // A dump spells values as the server does, so only a manifest tells what was typed.
+  const written = job.stored ? job.written : job;
+  const origin = written && deepEqual(at(written.raw, ...path), value) ? written.origin : undefined;
+  const { readings, safe, note } = mend(value, type, (...below) => origin?.spelling([...path, ...below]));
+  return { safe, note, options: readings.map((reading) => ({ path, value: reading })) };
+}

@@ -1,0 +1,139 @@
+import type { UnknownKey } from '../decode/decoder.ts';
+import { mendWithin } from '../decode/mend.ts';
+import { isDatedPodField, pathInPodSpec } from '../decode/since.ts';
+import { suggestField, type Suggestion } from '../decode/suggest.ts';
+import { typeAt } from '../decode/types.ts';
+import { wasEdited } from '../diff/edits.ts';
+import { decodeAs, decodeJob } from '../inventory/decoding.ts';
+import type { EvidenceRequest } from '../inventory/evidence.ts';
+import type { Job } from '../inventory/job.ts';
+import { memoize } from '../json/memoize.ts';
+import { toDotted } from '../json/path.ts';
+import { at, type JsonObject } from '../json/value.ts';
+import { authorOf } from '../objects/author.ts';
+import { fateOf } from '../objects/schema.ts';
+import { preview, truncate } from '../text/phrases.ts';
+import { repairCommand, setFlag } from './fix-advice.ts';
+import type { Context, Fix, Report, Rule } from './rule.ts';
+
+export const unknownField: Rule = {
+  id: 'unknown-field',
+  category: 'unknown-field',
+  summary: 'A key that nothing reads: misspelt, wrongly cased or misplaced.',
+  explanation: [
+    'Go ignores keys that it does not know, and keys are case-sensitive, so the job runs without the setting and nothing says so. A key that is close to a real field, or that is a real field somewhere nearby, is an error. Any other is a warning.',
+    "A strict CRD prunes such keys on write. They are then found in what was written: the file given with --manifest, or else the last-applied annotation. On a cluster, a key that the server's OpenAPI declares is never called unknown, so fields newer than this plugin raise no alarm.",
+  ],
+  example: `
+apiVersion: kubeflow.org/v1
+kind: TFJob
+metadata: {name: tidy}
+spec:
+  cleanPodPolicy: All # belongs under runPolicy
+  tfReplicaSpecs:
+    Worker:
+      template:
+        spec:
+          containers:
+            - {name: tensorflow, image: example.com/trainer:1.0}
+`,
+
+  needs: ({ inventory }) =>
+    inventory.selected.flatMap((job) =>
+      candidatesOf(job).flatMap(({ unknown }) => schemasFor(job, unknown).map(({ request }) => request)),
+    ),
+
+  check: (context) =>
+    context.inventory.selected.flatMap((job) =>
+      candidatesOf(job)
+        .filter(({ unknown }) => !isDeclared(job, unknown, context))
+        .flatMap((candidate) => describe(job, candidate, context)),
+    ),
+};
+
+interface Candidate {
+  unknown: UnknownKey;
+  /** The stored job, or what was written if the key is only there. */
+  document: JsonObject;
+}
+
+const candidatesOf = memoize((job: Job): Candidate[] => {
+  const written = job.written?.raw;
+  const pruned = written ? decodeAs(job, written).unknown.filter(({ path }) => at(job.raw, ...path) === undefined) : [];
+  return [
+    ...decodeJob(job).unknown.map((unknown) => ({ unknown, document: job.raw })),
+    ...pruned.map((unknown) => ({ unknown, document: written ?? {} })),
+  ].filter(({ unknown: { path } }) => {
+    // The status is the operator's own, and servers have added and retired metadata over the years.
+    if (path[0] === 'status' || (path[0] === 'metadata' && job.stored)) return false;
+    return !isDatedPodField(pathInPodSpec(job.operator.profile.type, path) ?? []);
+  });
+});
+
+function schemasFor(
+  job: Job,
+  { path }: UnknownKey,
+): { request: EvidenceRequest & { type: 'schema' }; path: UnknownKey['path'] }[] {
+  const inPodSpec = pathInPodSpec(job.operator.profile.type, path);
+  return [
+    { request: { type: 'schema', apiVersion: job.ref.apiVersion, kind: job.ref.kind }, path },
+    ...(inPodSpec
+      ? [{ request: { type: 'schema', apiVersion: 'v1', kind: 'Pod' } as const, path: ['spec', ...inPodSpec] }]
+      : []),
+  ];
+}
+
+function isDeclared(job: Job, unknown: UnknownKey, { evidence }: Context): boolean {
+  return schemasFor(job, unknown).some(({ request, path }) => {
+    const schema = evidence.value(request);
+    return schema !== undefined && fateOf(schema, path) === 'declared';
+  });
+}
+
+function describe(job: Job, { unknown, document }: Candidate, { inventory }: Context): Report[] {
+  const { path, value } = unknown;
+  const key = truncate(String(path.at(-1)), 80);
+  const isStored = document === job.raw;
+  const suggestion = suggestField(unknown, document, job.operator.profile.type);
+  const present = suggestion && at(job.raw, ...suggestion.path);
+  // The key is gone from the job, and someone has since set the real field.
+  if (!isStored && present !== undefined && at(document, ...(suggestion?.path ?? [])) === undefined && wasEdited(job))
+    return [];
+
+  const fix = suggestion && fixFor(job, unknown, suggestion, present !== undefined);
+  const where = job.written?.from === 'manifest' ? 'the manifest' : 'the last-applied annotation';
+  const fate = isStored ? 'so nothing reads it' : `so it is in ${where} but not in the stored job`;
+  const taken = present === undefined ? '' : ` That field is already set to ${preview(present)}.`;
+  return [
+    {
+      severity: suggestion ? 'error' : 'warning',
+      object: job.ref,
+      path,
+      value,
+      brief: `Unknown field: ${truncate(key, 32)}`,
+      message: `${key} is not a field here, ${fate}.${suggestion ? ` ${hint(suggestion)}` : ''}`,
+      remedy: suggestion
+        ? `${suggestion.reason === 'place' ? 'Move' : 'Rename'} it to ${toDotted(suggestion.reason === 'place' ? suggestion.path : suggestion.path.slice(-1))}.${taken}`
+        : 'Remove it, or look up its name and place in the API reference of this version.',
+      commands: fix?.options.map((option) => repairCommand(job, inventory, 'fix', ...setFlag(option))),
+      author: job.stored && isStored ? authorOf(job.raw, path) : undefined,
+      source: (isStored ? job.origin : job.written?.origin)?.position(path),
+      fix,
+    },
+  ];
+}
+
+function hint({ reason, path }: Suggestion): string {
+  if (reason === 'place') return `It belongs under ${toDotted(path.slice(0, -1)) || 'the top level'}.`;
+  return `Did you mean ${String(path.at(-1))}?${reason === 'case' ? ' Keys are case-sensitive.' : ''}`;
+}
+
+/** Never safe: the job has run without this setting, and turning it on is the owner's decision. */
+function fixFor(job: Job, unknown: UnknownKey, { path }: Suggestion, taken: boolean): Fix | undefined {
+  const type = typeAt(job.operator.profile.type, path);
+  const origin = job.stored ? undefined : job.origin;
+  const [value] = mendWithin(unknown.value, type, (...below) => origin?.spelling([...unknown.path, ...below])).readings;
+  if (value === undefined) return undefined;
+  const note = taken ? 'this replaces the value that the field has now' : undefined;
+  return { safe: false, note, options: [{ path, value, from: unknown.path }] };
+}
