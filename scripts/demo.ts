@@ -1,0 +1,67 @@
+// Replays recordings of real operators into a throwaway control plane, and runs the plugin on them.
+import { spawnSync } from 'node:child_process';
+import { NoBinariesError } from '../test/support/binaries.ts';
+import { startControlPlane } from '../test/support/control-plane.ts';
+import { recording, recordingPath } from '../test/support/fixtures.ts';
+import { RECORDED_CRDS } from '../test/support/recorded-crds.ts';
+import { markRunning, podsIn, replay } from '../test/support/replay.ts';
+import { PROGRAM } from '../test/support/run.ts';
+
+const RECORDINGS = ['poison-mpi-v0.2.2', 'poison-tf-v0.1.0', 'dropped-tf-v0.3.0-applied', 'kubeless-v1.0.2'];
+
+const STEPS = [
+  ['Every job, and how it fares', ['list', '-A']],
+  ['One `value: true` has stopped the MPI operator for every team', ['doctor', 'mpijobs', '-A']],
+  ['So has a number in the args of a TFJob', ['doctor', 'tfjob/bad-args', '-n', 'team-a']],
+  ['shareProcessNamespace was set, and nothing happened', ['diff-pods', 'shared-pid', '-n', 'dropped-apply']],
+  ["A Function lost the mount and the GPU of Kubeless's shared template", ['diff-pods', 'functions', '-n', 'fn']],
+];
+
+function show(comment, args, env, extraArgs = []) {
+  console.log(`\n# ${comment}\n$ kubectl mljob ${args.join(' ')}\n`);
+  const [program, ...prefix] = PROGRAM;
+  const { status } = spawnSync(program, [...prefix, ...args, ...extraArgs], {
+    stdio: 'inherit',
+    env: { ...process.env, ...env },
+  });
+  // 1 means that it found what it was meant to find.
+  if (status !== 0 && status !== 1) throw new Error(`kubectl mljob ${args.join(' ')} exited with ${status}`);
+}
+
+async function load(api) {
+  const namespaces = new Set();
+  for (const name of RECORDINGS) {
+    // The job with seventeen lost fields would bury the others.
+    const objects = recording(name).filter(({ metadata }) => !metadata.name.startsWith('newer-fields'));
+    const rename = (namespace) => (name.startsWith('poison-tf') && namespace === 'team-b' ? 'team-c' : namespace);
+    for (const { metadata } of await replay(api, objects, rename)) namespaces.add(metadata.namespace);
+  }
+  for (const namespace of namespaces) {
+    for (const pod of await podsIn(api, namespace)) await markRunning(api, pod);
+  }
+}
+
+async function onCluster() {
+  console.log('Starting a throwaway control plane on loopback. Your kubeconfig is not used.');
+  const plane = await startControlPlane({ crds: RECORDED_CRDS });
+  try {
+    await load(plane.api);
+    const env = { KUBECONFIG: plane.kubeconfig, XDG_STATE_HOME: plane.directory };
+    for (const [comment, args] of STEPS) show(comment, args, env);
+  } finally {
+    await plane.stop();
+  }
+}
+
+function onFiles() {
+  const files = RECORDINGS.flatMap((name) => ['-f', recordingPath(name)]);
+  for (const [comment, args] of STEPS) show(comment, args, { KUBECONFIG: '/nonexistent' }, files);
+}
+
+try {
+  await onCluster();
+} catch (error) {
+  if (!(error instanceof NoBinariesError)) throw error;
+  console.log(`${error.message}\n\nWithout a control plane, the demo runs on the recorded files instead (-f).`);
+  onFiles();
+}

@@ -1,0 +1,9 @@
+import { ensureBinaries, NoBinariesError } from '../test/support/binaries.ts';
+
+try {
+  await ensureBinaries();
+} catch (error) {
+  if (!(error instanceof NoBinariesError)) throw error;
+  console.error(error.message);
+  process.exitCode = 1;
+}

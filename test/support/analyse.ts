@@ -1,0 +1,40 @@
+import { diffJob, evidenceForDiff } from '../../src/diff/diff-job.ts';
+import { SourceFile } from '../../src/files/source-file.ts';
+import { Evidence } from '../../src/inventory/evidence.ts';
+import { fileEvidence, snapshotOfFiles } from '../../src/inventory/file-source.ts';
+import { buildInventory } from '../../src/inventory/inventory.ts';
+import { parseSelection } from '../../src/inventory/selection.ts';
+import { stringifyJson } from '../../src/json/lossless.ts';
+import { differenceJson } from '../../src/output/diff-json.ts';
+import { findingJson } from '../../src/output/findings-json.ts';
+import { diagnose } from '../../src/rules/diagnose.ts';
+
+export const NOW = Date.parse('2027-01-01T00:00:00Z');
+
+/** What `-f` makes of a text or of objects, in this process, for tests that need many runs. */
+export function contextOf(input, { manifests = [], words = [] } = {}) {
+  const file = new SourceFile(
+    'input',
+    typeof input === 'string' ? input : stringifyJson({ kind: 'List', items: input }),
+  );
+  const snapshot = snapshotOfFiles([file], file.problems, NOW);
+  const query = {
+    selection: parseSelection(words),
+    namespace: undefined,
+    manifests: manifests.map((raw) => ({ raw, from: 'manifest' })),
+    sourceFlags: [],
+  };
+  return { inventory: buildInventory(snapshot, query), evidence: new Evidence(fileEvidence(snapshot)) };
+}
+
+export async function findingsOf(input, options = {}) {
+  return (await diagnose(contextOf(input, options))).findings.map(findingJson);
+}
+
+export async function differencesOf(input, { showAll = false, ...options } = {}) {
+  const { inventory, evidence } = contextOf(input, options);
+  await evidence.collect(() => inventory.selected.flatMap((job) => evidenceForDiff(job, evidence)));
+  return inventory.selected.flatMap((job) =>
+    diffJob(job, evidence, showAll).map((entry) => differenceJson(job, entry)),
+  );
+}
