@@ -1,13 +1,12 @@
 import * as Flags from '@oclif/core/flags';
 import { defineCommand } from '../src/cli/command.ts';
 import { connectionFlags, fileFlags, selectionFlags } from '../src/cli/flags.ts';
+import { listRows, visibleQuarantines } from '../src/cli/list-rows.ts';
 import { noJobsNotice, withJobs } from '../src/cli/session.ts';
 import { EXIT } from '../src/errors.ts';
 import { documentLines } from '../src/output/document.ts';
 import { jobJson, jobNames, jobTable } from '../src/output/job-table.ts';
 import { skippedLines } from '../src/output/skipped.ts';
-import { diagnose } from '../src/rules/diagnose.ts';
-import { summariseJobs } from '../src/rules/job-summary.ts';
 
 export default defineCommand({
   name: 'list',
@@ -34,16 +33,19 @@ export default defineCommand({
   },
 
   run: ({ words, flags, terminal }) =>
-    withJobs({ words, flags: { ...flags, 'no-probe': true }, terminal }, async (context) => {
+    withJobs({ words, flags: { ...flags, 'no-probe': true }, terminal }, async (context, cluster) => {
       const { inventory } = context;
-      const summaries = summariseJobs(inventory.selected, (await diagnose(context)).findings);
+      const rows = await listRows(
+        context,
+        cluster ? await visibleQuarantines(cluster, inventory.query.namespace, terminal) : [],
+      );
       const { output } = flags;
       if (output === 'json' || output === 'yaml') {
-        terminal.print(documentLines(output, { jobs: summaries.map(jobJson) }, inventory.skipped));
-      } else if (summaries.length === 0) {
+        terminal.print(documentLines(output, { jobs: rows.map(jobJson) }, inventory.skipped));
+      } else if (rows.length === 0) {
         terminal.notice([noJobsNotice(inventory)]);
       } else if (output === 'name') {
-        terminal.print(jobNames(summaries));
+        terminal.print(jobNames(rows));
       } else {
         const withNamespace = inventory.query.namespace === undefined;
         const options = {
@@ -52,7 +54,7 @@ export default defineCommand({
           wide: output === 'wide',
           headers: !flags['no-headers'],
         };
-        terminal.print(jobTable(summaries, options, terminal.style));
+        terminal.print(jobTable(rows, options, terminal.style));
       }
       terminal.notice(skippedLines(inventory.skipped, terminal.noticeStyle));
       return EXIT.ok;

@@ -16,5 +16,29 @@ export const COMMANDS: ReadonlyMap<string, Entry> = new Map([
     'diff-pods',
     { summary: 'Show the settings that never reached the pods', load: () => import('../../commands/diff-pods.ts') },
   ],
+  [
+    'fix',
+    {
+      summary: 'Mend undecodable values and misplaced keys, in a cluster or in a file',
+      load: () => import('../../commands/fix.ts'),
+    },
+  ],
+  [
+    'quarantine',
+    {
+      summary: "Take a job out of its operator's way, and keep its pods",
+      load: () => import('../../commands/quarantine.ts'),
+    },
+  ],
+  [
+    'restore',
+    { summary: 'Bring a quarantined job back, with its pods', load: () => import('../../commands/restore.ts') },
+  ],
+  [
+    'delete',
+    { summary: 'Delete a job, after showing what goes with it', load: () => import('../../commands/delete.ts') },
+  ],
+  ['history', { summary: 'List the changes made from this machine', load: () => import('../../commands/history.ts') }],
+  ['undo', { summary: 'Reverse a change', load: () => import('../../commands/undo.ts') }],
   ['explain', { summary: "Describe doctor's rules", load: () => import('../../commands/explain.ts') }],
 ]);

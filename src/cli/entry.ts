@@ -1,5 +1,6 @@
 import { errorCode } from '../errors.ts';
-import { main, reportFailure } from './main.ts';
+import { reportFailure } from './failure.ts';
+import { main } from './main.ts';
 import { Terminal } from './terminal.ts';
 
 const terminal = new Terminal(process.env);

@@ -1,8 +1,8 @@
 import manifest from '../../package.json' with { type: 'json' };
 import { closestWord } from '../decode/suggest.ts';
-import { EXIT, reasonOf, UserError } from '../errors.ts';
-import { printable } from '../text/printable.ts';
+import { EXIT, UserError } from '../errors.ts';
 import { COMMANDS } from './catalogue.ts';
+import { reportFailure } from './failure.ts';
 import type { Terminal } from './terminal.ts';
 
 const isHelpFlag = (word: string | undefined): boolean => word === '-h' || word === '--help';
@@ -14,20 +14,6 @@ export async function main(argv: readonly string[], terminal: Terminal): Promise
   } catch (error) {
     return reportFailure(error, terminal);
   }
-}
-
-export function reportFailure(error: unknown, terminal: Terminal): number {
-  const label = terminal.noticeStyle.red('error:');
-  if (error instanceof UserError) {
-    terminal.notice([`${label} ${printable(error.message)}`, ...error.advice.map((line) => `  ${printable(line)}`)]);
-    return error.exitCode;
-  }
-  const stack = terminal.env.MLJOB_DEBUG && error instanceof Error ? error.stack?.split('\n') : undefined;
-  terminal.notice([
-    `${label} kubectl mljob failed unexpectedly: ${printable(reasonOf(error))}`,
-    ...(stack?.map(printable) ?? ['  This is a bug. Please report it, with the output of a run with MLJOB_DEBUG=1.']),
-  ]);
-  return EXIT.couldNotRun;
 }
 
 async function dispatch(argv: readonly string[], terminal: Terminal): Promise<number> {

@@ -79,15 +79,18 @@ export async function scanCluster({ flags, terminal }: Invocation, cluster: Clus
 }
 
 /** Reads the files that `-f` names, or else the cluster. A partial read exits with 2, after `use` has printed the rest. */
-export async function withJobs(invocation: Invocation, use: (context: Context) => Promise<number>): Promise<number> {
-  const finish = async (context: Context): Promise<number> => {
-    const status = await use(context);
+export async function withJobs(
+  invocation: Invocation,
+  use: (context: Context, cluster?: Cluster) => Promise<number>,
+): Promise<number> {
+  const finish = async (context: Context, cluster?: Cluster): Promise<number> => {
+    const status = await use(context, cluster);
     return context.inventory.snapshot.incomplete ? EXIT.couldNotRun : status;
   };
   const { filename, recursive } = invocation.flags;
   if (!filename) {
     return withCluster(invocation, async (cluster) =>
-      finish(await scanCluster(invocation, cluster, await queryFor(invocation, cluster))),
+      finish(await scanCluster(invocation, cluster, await queryFor(invocation, cluster)), cluster),
     );
   }
   const query = await queryFor(invocation);

@@ -9,6 +9,8 @@ export interface ListOptions {
   labelSelector?: string;
   fieldSelector?: string;
   metadataOnly?: boolean;
+  /** Drops the server's warnings, such as that a kind is deprecated. */
+  quiet?: boolean;
   /** Applied page by page, so that what it drops is never all in memory. */
   keep?: (item: JsonObject) => JsonObject | undefined;
 }
@@ -43,6 +45,7 @@ async function listPages(client: Client, endpoint: Endpoint, options: ListOption
   for (let token: string | undefined; ;) {
     const page = await client.send({
       path: resourcePath(endpoint, namespace),
+      quiet: options.quiet,
       query: { limit: String(PAGE_SIZE), continue: token, labelSelector, fieldSelector },
       accept: metadataOnly ? METADATA_ONLY.replace('Metadata', 'MetadataList') : undefined,
     });

@@ -1,3 +1,4 @@
+import type { ServedResource } from '../cluster/discovery.ts';
 import { PODS, type Cluster } from '../cluster/cluster.ts';
 import { hasStatus, NetworkError, RequestError } from '../cluster/errors.ts';
 import { listFirstWorking, type Listing, type ListOptions } from '../cluster/list.ts';
@@ -26,7 +27,7 @@ export function describeFailure(error: RequestError): string {
 export async function endpointsOf(
   cluster: Cluster,
   resource: Pick<ResourceName, 'group' | 'kind'>,
-): Promise<Endpoint[]> {
+): Promise<ServedResource[]> {
   const served = await cluster.discovery.versionsOf(resource);
   const known = findKind(resource.group, resource.kind)?.profiles.map(({ version }) => version) ?? [];
   const rank = ({ version }: Endpoint): number => (known.includes(version) ? known.indexOf(version) : known.length);
@@ -80,7 +81,8 @@ export async function readCluster(
     const versions = endpoints[selection.kinds.indexOf(kind)];
     if (!versions) return false;
     const listing = await read(kind, versions);
-    if (!listing?.items.length) return listing !== undefined;
+    if (!listing) return false;
+    // Even without jobs, as a quarantined one leaves its workloads behind.
     const profiles = kind.profiles.filter((profile) => versions.some(({ version }) => version === profile.version));
     const workloads = profiles.flatMap((profile) => profile.workloads.map((name) => WORKLOADS[name]));
     const fresh = workloads.filter((workload) => !startedWorkloads.has(workload) && startedWorkloads.add(workload));

@@ -2,7 +2,8 @@ import { decode, type Decoded, type DecodeFault } from '../decode/decoder.ts';
 import { pathInPodSpec, podFieldSince } from '../decode/since.ts';
 import { memoize } from '../json/memoize.ts';
 import { startsWith, type Path } from '../json/path.ts';
-import type { JsonObject } from '../json/value.ts';
+import { at, stringAt, type Json, type JsonObject } from '../json/value.ts';
+import { trueCondition } from '../objects/conditions.ts';
 import type { Job } from './job.ts';
 import { typeLevels } from './operator-match.ts';
 
@@ -32,4 +33,17 @@ export const fatalFaults = memoize((job: Job): DecodeFault[] =>
 /** Whether this job stops its operator for every job of the kind. */
 export function isBlocker(job: Job): boolean {
   return job.stored && job.operator.profile.decoding === 'list' && fatalFaults(job).length > 0;
+}
+
+/** Whether this is the Failed condition that the job's operator gives a job it cannot decode. */
+export function isInvalidSpecCondition(job: Job, condition: Json): boolean {
+  const reason = stringAt(condition, 'reason') ?? '';
+  return (
+    at(condition, 'type') === 'Failed' &&
+    job.kind.profiles.some(({ invalidSpecReason }) => invalidSpecReason?.test(reason))
+  );
+}
+
+export function isMarkedInvalid(job: Job): boolean {
+  return isInvalidSpecCondition(job, trueCondition(job.raw, 'Failed') ?? null);
 }

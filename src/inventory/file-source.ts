@@ -1,8 +1,9 @@
+import { closestWord } from '../decode/suggest.ts';
 import { UserError } from '../errors.ts';
 import { readFiles } from '../files/read.ts';
-import type { FileProblem, SourceFile } from '../files/source-file.ts';
+import type { FileObject, FileProblem, SourceFile } from '../files/source-file.ts';
 import { at, listAt, objectAt, type JsonObject } from '../json/value.ts';
-import { findKind } from '../kinds/registry.ts';
+import { findKind, KINDS } from '../kinds/registry.ts';
 import { groupOf, kindOf, nameOf, namespaceOf, splitApiVersion } from '../objects/metadata.ts';
 import { groupBy } from '../json/group.ts';
 import type { Answer, EvidenceSource } from './evidence.ts';
@@ -23,7 +24,10 @@ export function snapshotOfFiles(files: readonly SourceFile[], problems: readonly
     namespace: undefined,
     now,
     podsKnown: true,
-    skipped: [...problems, ...untyped].map((problem) => ({ what: placeOf(problem), reason: problem.reason })),
+    skipped: [...problems, ...untyped, ...objects.flatMap(misnamedKind)].map((problem) => ({
+      what: placeOf(problem),
+      reason: problem.reason,
+    })),
     incomplete: problems.length > 0,
   };
 }
@@ -70,4 +74,15 @@ export function fileEvidence({ objects }: Snapshot): EvidenceSource {
         return { state: 'unasked' };
     }
   };
+}
+
+/** Other objects are passed over in silence, but one that was meant to be a job must not be. */
+function misnamedKind(object: FileObject): FileProblem[] {
+  const [group, kind] = [groupOf(object.value), kindOf(object.value)];
+  if (findKind(group, kind)) return [];
+  const meant = KINDS.find(
+    (known) =>
+      closestWord(group, [known.group]) && kind.toLowerCase().replace(/\W|s$/g, '') === known.kind.toLowerCase(),
+  );
+  return meant ? [{ ...object.position([]), reason: `did you mean kind ${meant.kind} of ${meant.group}?` }] : [];
 }

@@ -74,7 +74,12 @@ export function selectJobs(jobs: readonly Job[], selection: Selection, snapshot:
   return [...new Set(selection.targets.map((target) => findTarget(inScope, target, snapshot, namespace)))];
 }
 
-function findTarget(jobs: readonly Job[], target: Target, snapshot: Snapshot, namespace: string | undefined): Job {
+export function findTarget(
+  jobs: readonly Job[],
+  target: Target,
+  snapshot: Snapshot,
+  namespace: string | undefined,
+): Job {
   const named = jobs.filter(({ kind, ref }) => target.kinds.includes(kind) && ref.name === target.name);
   // A dump read together with its manifests holds the job twice.
   const matches = named.some(({ stored }) => stored) ? named.filter(({ stored }) => stored) : named;

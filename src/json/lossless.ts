@@ -1,7 +1,7 @@
 import { isList, isObject, setKey, type Json } from './value.ts';
 
 // Reading losslessly is several times slower, so it is done only where a bare run of 16 digits occurs.
-const MAY_HOLD_BIG_INTEGER = /[:,[]\s*-?\d{16,}\s*[,\]}]/;
+const MAY_HOLD_BIG_INTEGER = /(?:^|[:,[])\s*-?\d{16,}\s*(?:[,\]}]|$)/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /** `JSON.parse`, except that integers beyond 2^53 become bigints. */
@@ -17,7 +17,8 @@ export function parseJson(text: string): Json {
 
 // JSON.parse's own reviver recurses, and overflows on values that the API server accepts.
 function reviveIntegers(root: Json, marker: string): Json {
-  const pending = [root];
+  const holder = [root];
+  const pending: Json[] = [holder];
   const revive = (value: Json): Json => {
     if (typeof value === 'string' && value.startsWith(marker)) return BigInt(value.slice(marker.length));
     if (typeof value === 'object') pending.push(value);
@@ -27,7 +28,7 @@ function reviveIntegers(root: Json, marker: string): Json {
     if (isList(node)) for (const [index, item] of node.entries()) node[index] = revive(item);
     else if (isObject(node)) for (const [key, item] of Object.entries(node)) setKey(node, key, revive(item));
   }
-  return root;
+  return holder[0] ?? null;
 }
 
 /** `JSON.stringify`, except that bigints and any depth of nesting work. */

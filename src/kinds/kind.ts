@@ -40,6 +40,10 @@ export interface OperatorProfile {
   statusless?: boolean;
   /** What stands between the job and its pods. */
   workloads: readonly WorkloadKind[];
+  /** The other kinds that it creates for a job, besides pods. A repair that cannot list these takes no risks. */
+  creates: readonly string[];
+  /** What a change to the spec does: it applies to pods made afterwards, or replaces the running ones. */
+  onEdit: 'new-pods' | 'restart';
   roles: (job: JsonObject) => Role[];
   state: (job: JsonObject, pods: readonly JsonObject[]) => JobState;
   /** Whether another controller has been put in charge of this job. */

@@ -113,6 +113,8 @@ export function trainingOperator({ replicaSpecs, defaultRestartPolicy, spec, str
     labels: TRAINING_OPERATOR_LABELS,
     program: /^manager$|training-operator/,
     workloads: [],
+    creates: ['Service', 'PodGroup'],
+    onEdit: 'new-pods',
     roles: rolesUnder(replicaSpecs),
     state: stateFromConditions,
     isManagedElsewhere,

@@ -34,6 +34,8 @@ const controller: OperatorProfile = {
   rewritesSpec: true,
   statusless: true,
   workloads: ['Deployment', 'ReplicaSet'],
+  creates: ['ConfigMap', 'Service', 'HorizontalPodAutoscaler'],
+  onEdit: 'restart',
   roles: (job) => [
     { name: 'function', template: TEMPLATE, replicas: replicaCount(at(job, 'spec', 'deployment', 'spec', 'replicas')) },
   ],

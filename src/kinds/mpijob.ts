@@ -16,6 +16,7 @@ const ALPHA_LIMITS = { backoffLimit: 'int32', activeDeadlineSeconds: 'int64' };
 
 const v1: OperatorProfile = {
   ...trainingOperator({ replicaSpecs: 'mpiReplicaSpecs', defaultRestartPolicy: 'Never', spec: V1_SPEC }),
+  creates: ['ConfigMap', 'ServiceAccount', 'Role', 'RoleBinding', 'PodGroup'],
   overwrites: TRAINING_OPERATOR_OVERWRITES,
 };
 
@@ -43,6 +44,7 @@ const firstV2beta1: OperatorProfile = {
   }),
   kubernetesTypes: { oldest: 19, newest: 19 },
   workloads: ['Job'],
+  creates: ['ConfigMap', 'Secret', 'Service', 'PodGroup'],
   overwrites: V2BETA1_OVERWRITES,
 };
 

@@ -87,6 +87,8 @@ const v1alpha1: OperatorProfile = {
   program: /tf[-_]operator/,
   rewritesSpec: true,
   workloads: [],
+  creates: ['Service'],
+  onEdit: 'new-pods',
   roles: (job) =>
     listAt(job, 'spec', 'replicaSpecs').flatMap((replica, index) =>
       isObject(replica)

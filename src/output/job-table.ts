@@ -1,9 +1,19 @@
-import { createdAt } from '../objects/metadata.ts';
+import type { Job } from '../inventory/job.ts';
+import { createdAt, parseTime, splitApiVersion, type ObjectRef } from '../objects/metadata.ts';
+import { gpusHeldBy, isPodReady } from '../objects/pods.ts';
+import type { QuarantineSummary } from '../repair/quarantine-summary.ts';
 import type { JobSummary } from '../rules/job-summary.ts';
 import { formatAge } from '../text/phrases.ts';
 import { printable } from '../text/printable.ts';
 import { table } from './layout.ts';
 import { paintSeverity, type Style } from './style.ts';
+
+/** A job, or one in quarantine, which is no longer in the cluster. */
+export interface Row extends Omit<JobSummary, 'job' | 'findings'> {
+  ref: ObjectRef;
+  created: number | undefined;
+  job?: Job;
+}
 
 export interface TableOptions {
   now: number;
@@ -12,55 +22,77 @@ export interface TableOptions {
   headers: boolean;
 }
 
-export function readyCell({ job, pods }: JobSummary): string {
-  return `${pods.ready ?? (job.stored ? '?' : '-')}/${pods.desired ?? '?'}`;
+export function rowsOf(summaries: readonly JobSummary[], quarantines: readonly QuarantineSummary[] = []): Row[] {
+  const held = new Set(quarantines.map(({ ref }) => ref.uid));
+  const jobs = summaries.filter(({ job }) => !held.has(job.ref.uid));
+  return [
+    ...jobs.map((summary) => ({ ...summary, ref: summary.job.ref, created: createdAt(summary.job.raw) })),
+    ...quarantines.map(({ ref, pods, time }): Row => {
+      const gpus = pods ? gpusHeldBy(pods) : null;
+      return {
+        ...{ ref, created: parseTime(time), state: 'Quarantined', gpus: gpus ?? 0, gpusHeld: gpus },
+        health: 'warning',
+        reason: 'Quarantined: restore or discard it',
+        pods: {
+          ready: pods?.filter(isPodReady).length ?? null,
+          existing: pods?.length ?? null,
+          desired: pods?.length ?? null,
+        },
+      };
+    }),
+  ];
 }
 
-export function ageCell({ job }: JobSummary, now: number): string {
-  const created = createdAt(job.raw);
-  return created === undefined ? '-' : formatAge(now - created);
-}
+export const readyCell = ({ job, pods }: Row): string =>
+  `${pods.ready ?? (job?.stored === false ? '-' : '?')}/${pods.desired ?? '?'}`;
+export const ageCell = ({ created }: Row, now: number): string =>
+  created === undefined ? '-' : formatAge(now - created);
 
-export function jobTable(summaries: readonly JobSummary[], options: TableOptions, style: Style): string[] {
-  type Column = [heading: string, cell: (summary: JobSummary) => string];
-  const namespace: Column = ['NAMESPACE', ({ job }) => job.ref.namespace ?? '-'];
+export function jobTable(rows: readonly Row[], options: TableOptions, style: Style): string[] {
+  type Column = [heading: string, cell: (row: Row) => string];
+  const namespace: Column = ['NAMESPACE', ({ ref }) => ref.namespace ?? '-'];
   const wide: Column[] = [
     ['GPUS HELD', ({ gpusHeld }) => String(gpusHeld ?? '-')],
-    ['VERSION', ({ job }) => job.operator.profile.version],
-    ['OPERATOR', ({ job: { operator } }) => operator.profile.operator + (operator.candidates.length > 1 ? '?' : '')],
-    ['ROLES', ({ job }) => job.roles.map(({ name, replicas }) => `${name}=${replicas ?? '?'}`).join(',') || '-'],
+    [
+      'VERSION',
+      ({ job, ref }) => (job?.operator.knowsVersion ? job.operator.profile : splitApiVersion(ref.apiVersion)).version,
+    ],
+    [
+      'OPERATOR',
+      ({ job }) => (job ? job.operator.profile.operator + (job.operator.candidates.length > 1 ? '?' : '') : '-'),
+    ],
+    ['ROLES', ({ job }) => job?.roles.map(({ name, replicas }) => `${name}=${replicas ?? '?'}`).join(',') || '-'],
   ];
   const columns: Column[] = [
     ...(options.withNamespace ? [namespace] : []),
-    ['KIND', ({ job }) => job.ref.kind],
-    ['NAME', ({ job }) => job.ref.name],
+    ['KIND', ({ ref }) => ref.kind],
+    ['NAME', ({ ref }) => ref.name],
     ['STATE', ({ state }) => state],
     ['READY', readyCell],
     ['GPUS', ({ gpus }) => String(gpus)],
     ['HEALTH', ({ reason }) => reason ?? 'OK'],
-    ['AGE', (summary) => ageCell(summary, options.now)],
+    ['AGE', (row) => ageCell(row, options.now)],
     ...(options.wide ? wide : []),
   ];
-  const rows = [
-    columns.map(([heading]) => heading),
-    ...summaries.map((summary) => columns.map(([, cell]) => cell(summary))),
-  ];
-  const lines = table(rows, (cell, row, column) =>
-    columns[column]?.[0] === 'HEALTH' ? paintSeverity(style, summaries[row - 1]?.health ?? '')(cell) : cell,
+  const cells = [columns.map(([heading]) => heading), ...rows.map((row) => columns.map(([, cell]) => cell(row)))];
+  const lines = table(cells, (cell, row, column) =>
+    columns[column]?.[0] === 'HEALTH' ? paintSeverity(style, rows[row - 1]?.health ?? '')(cell) : cell,
   );
   return options.headers ? lines : lines.slice(1);
 }
 
-export function jobNames(summaries: readonly JobSummary[]): string[] {
-  return summaries.map(({ job }) => printable(`${job.kind.kind.toLowerCase()}.${job.kind.group}/${job.ref.name}`));
+/** Names that kubectl can look up, so not those of quarantined jobs. */
+export function jobNames(rows: readonly Row[]): string[] {
+  return rows.flatMap(({ job }) =>
+    job ? printable(`${job.kind.kind.toLowerCase()}.${job.kind.group}/${job.ref.name}`) : [],
+  );
 }
 
-export function jobJson({ job, state, health, reason, pods, gpus, gpusHeld }: JobSummary): object {
-  const created = createdAt(job.raw);
+export function jobJson({ ref, job, created, state, health, reason, pods, gpus, gpusHeld }: Row): object {
   return {
-    object: job.ref,
+    object: ref,
     ...{ state, health, reason, pods, gpus, gpusHeld },
     created: created === undefined ? undefined : new Date(created).toISOString().replace('.000Z', 'Z'),
-    source: job.origin?.position([]),
+    source: job?.origin?.position([]),
   };
 }

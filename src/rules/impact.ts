@@ -1,6 +1,6 @@
+import { isMarkedInvalid } from '../inventory/decoding.ts';
 import type { Job } from '../inventory/job.ts';
-import { trueCondition } from '../objects/conditions.ts';
-import { stringAt } from '../json/value.ts';
+
 import { listed } from '../text/phrases.ts';
 import type { Impact } from './rule.ts';
 
@@ -9,8 +9,7 @@ export function impactOf(job: Job): Impact {
   const { profile, candidates, basis, knowsVersion } = job.operator;
   const { kind } = job.ref;
   const others = candidates.filter(({ decoding }) => decoding !== profile.decoding).map(({ operator }) => operator);
-  const reason = stringAt(trueCondition(job.raw, 'Failed'), 'reason') ?? '';
-  const markedFailed = profile.invalidSpecReason?.test(reason) ?? false;
+  const markedFailed = isMarkedInvalid(job);
   const certainty =
     !knowsVersion || others.length > 0 ? 'unsure' : markedFailed || allDecodeAlike(job) ? 'certain' : 'likely';
 

@@ -28,10 +28,12 @@ async function commandSection({ load }) {
 
 /** The pages that come from the command catalogue and the rule registry, by path. */
 export async function generatedDocs() {
+  const commands = [];
+  for (const entry of COMMANDS.values()) commands.push(await commandSection(entry));
   return {
     'docs/commands.md': page('Commands', [
       '[Using the commands](usage.md) covers what they share: naming jobs, files, exit statuses and JSON.',
-      await Promise.all([...COMMANDS.values()].map(commandSection)),
+      commands,
       '## Connection flags',
       flagTable(connectionFlags),
     ]),

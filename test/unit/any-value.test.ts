@@ -5,7 +5,7 @@ import { diffReport } from '../../src/output/diff-text.ts';
 import { documentLines } from '../../src/output/document.ts';
 import { findingJson } from '../../src/output/findings-json.ts';
 import { findingsReport } from '../../src/output/findings-text.ts';
-import { jobJson, jobTable } from '../../src/output/job-table.ts';
+import { jobJson, jobTable, rowsOf } from '../../src/output/job-table.ts';
 import { styleFor } from '../../src/output/style.ts';
 import { diagnose } from '../../src/rules/diagnose.ts';
 import { summariseJobs } from '../../src/rules/job-summary.ts';
@@ -34,7 +34,7 @@ const style = styleFor({}, {});
 async function runCommands(objects) {
   const context = contextOf(objects);
   const { findings, skipped } = await diagnose(context);
-  const summaries = summariseJobs(context.inventory.selected, findings);
+  const summaries = rowsOf(summariseJobs(context.inventory.selected, findings));
   const diffs = context.inventory.selected.map((job) => ({ job, differences: diffJob(job, context.evidence, true) }));
   const lines = [
     ...jobTable(summaries, { now: NOW, withNamespace: true, wide: true, headers: true }, style),

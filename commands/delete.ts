@@ -1,0 +1,50 @@
+import * as Flags from '@oclif/core/flags';
+import { carryOut, changeFlags, inTurn, withWorkspace } from '../src/cli/changing.ts';
+import { defineCommand } from '../src/cli/command.ts';
+import { connectionFlags, selectionFlags } from '../src/cli/flags.ts';
+import { Targets } from '../src/cli/targets.ts';
+import type { Target } from '../src/inventory/selection.ts';
+import { planDelete } from '../src/repair/plan-delete.ts';
+import type { Planner } from '../src/repair/plan.ts';
+
+export default defineCommand({
+  name: 'delete',
+  usage: 'JOB...',
+  description: [
+    'Delete a job, after showing the pods, GPUs and volumes that go with it and saving a copy in the history.',
+    '`undo` creates the job again. It cannot bring back pods, or the data in a deleted volume.',
+  ],
+  examples: [
+    ['See what would go with a job', 'tfjob/ranker --dry-run'],
+    ['Let go of a job that is stuck terminating', 'tfjob/ranker --remove-finalizers'],
+  ],
+  flags: {
+    ...selectionFlags,
+    cascade: Flags.option({
+      options: ['background', 'foreground', 'orphan'] as const,
+      description: 'What happens to the objects that it owns, as in kubectl (default: background)',
+    })(),
+    'remove-finalizers': Flags.boolean({
+      description: 'For a job stuck terminating: skip the clean-up that it waits for',
+    }),
+    ...changeFlags,
+    ...connectionFlags,
+  },
+
+  run: (invocation) =>
+    withWorkspace(invocation, async (workspace, query) => {
+      const targets = new Targets(invocation, workspace, query);
+      const options = { cascade: invocation.flags.cascade, removeFinalizers: invocation.flags['remove-finalizers'] };
+      async function plannerFor(target: Target): Promise<Planner> {
+        const rest = await targets.interrupted(target, 'delete');
+        if (rest) return () => Promise.resolve(rest);
+        const { ref } = await targets.job(target);
+        return () => planDelete(workspace, ref, options);
+      }
+      const planners = await Promise.all(targets.named('delete').map(plannerFor));
+      return inTurn(
+        planners.map((planner) => () => carryOut(planner, workspace, invocation)),
+        invocation,
+      );
+    }),
+});

@@ -1,0 +1,46 @@
+import * as Flags from '@oclif/core/flags';
+import { defineCommand, usageError } from '../src/cli/command.ts';
+import { connectionFlags } from '../src/cli/flags.ts';
+import { EXIT } from '../src/errors.ts';
+import { documentLines } from '../src/output/document.ts';
+import { entryJson, historyTable } from '../src/output/history-text.ts';
+import { skippedLines } from '../src/output/skipped.ts';
+import { History, isClusterEntry } from '../src/repair/history.ts';
+
+export default defineCommand({
+  name: 'history',
+  usage: '',
+  description: [
+    'List the changes that were made from this machine, to any cluster or file, newest first. It contacts nothing.',
+  ],
+  examples: [
+    ['List the changes', ''],
+    ['See the fields that they changed', '-o yaml'],
+  ],
+  flags: {
+    namespace: Flags.string({ char: 'n', description: 'Only changes in this namespace' }),
+    'all-namespaces': Flags.boolean({ char: 'A', hidden: true }),
+    output: Flags.option({ char: 'o', options: ['json', 'yaml'] as const, description: 'The format' })(),
+    ...connectionFlags,
+  },
+
+  run({ words, flags, terminal }) {
+    if (words.length > 0) throw usageError('history', 'history takes no arguments');
+    const { entries, skipped } = new History(terminal.env).read();
+    const matches = (wanted: string | undefined, actual: string | null | false): boolean =>
+      !wanted || wanted === actual;
+    const shown = entries.filter(
+      (entry) =>
+        matches(flags.namespace, isClusterEntry(entry) && entry.plan.object.namespace) &&
+        matches(flags.context, isClusterEntry(entry) && entry.cluster.context),
+    );
+    if (flags.output)
+      terminal.print(
+        documentLines(flags.output, { history: shown.map((entry) => entryJson(entry, entries)) }, skipped),
+      );
+    else if (shown.length > 0) terminal.print(historyTable(shown, entries, Date.now()));
+    else terminal.notice(['No changes are recorded.']);
+    terminal.notice(skippedLines(skipped, terminal.noticeStyle));
+    return EXIT.ok;
+  },
+});

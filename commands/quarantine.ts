@@ -1,0 +1,84 @@
+import * as Flags from '@oclif/core/flags';
+import { carryOut, changeFlags, inTurn, withWorkspace } from '../src/cli/changing.ts';
+import { defineCommand, usageError } from '../src/cli/command.ts';
+import { connectionFlags, selectionFlags } from '../src/cli/flags.ts';
+import { Targets } from '../src/cli/targets.ts';
+import { EXIT } from '../src/errors.ts';
+import type { Target } from '../src/inventory/selection.ts';
+import { describeRef } from '../src/objects/metadata.ts';
+import { documentLines } from '../src/output/document.ts';
+import { quarantineJson, quarantineTable } from '../src/output/quarantine-text.ts';
+import { skippedLines } from '../src/output/skipped.ts';
+import { planAfterQuarantine, planQuarantine } from '../src/repair/plan-quarantine.ts';
+import type { Planner } from '../src/repair/plan.ts';
+import { listQuarantines } from '../src/repair/quarantine-store.ts';
+import { summariseQuarantines } from '../src/repair/quarantine-summary.ts';
+import { printable } from '../src/text/printable.ts';
+
+export default defineCommand({
+  name: 'quarantine',
+  usage: 'JOB...',
+  description: [
+    "Take a job out of its operator's way without stopping its pods, so that the operator serves everyone else again.",
+    'The whole job is archived in a Secret in its namespace and in the local history, its children are marked, and the job is deleted without them. `restore` brings it back.',
+  ],
+  examples: [
+    ["Free the operator, and leave the job's pods running", 'mpijob/allreduce -n team-a'],
+    ['See what is in quarantine, and the GPUs that it holds', '--list -A'],
+    ['Give a job up for good', 'mpijob/allreduce -n team-a --discard --stop-pods'],
+  ],
+  flags: {
+    ...selectionFlags,
+    'stop-pods': Flags.boolean({ description: "Also delete the job's pods and workloads" }),
+    reason: Flags.string({ helpValue: 'TEXT', description: "Why, for the job's owner (default: its fault)" }),
+    list: Flags.boolean({ description: 'List the quarantined jobs' }),
+    output: Flags.option({ char: 'o', options: ['json', 'yaml'] as const, description: 'The format of --list' })(),
+    discard: Flags.boolean({ description: 'End a quarantine for good, without restoring the job' }),
+    ...changeFlags,
+    ...connectionFlags,
+  },
+
+  run(invocation) {
+    const { flags, terminal } = invocation;
+    const [discard, stopPods] = [flags.discard, flags['stop-pods']];
+    if (flags.list && (discard || stopPods))
+      throw usageError('quarantine', '--list changes nothing; drop the other flags');
+    if (flags.output && !flags.list) throw usageError('quarantine', '-o needs --list');
+
+    return withWorkspace(invocation, async (workspace, query) => {
+      const targets = new Targets(invocation, workspace, query);
+      if (flags.list) {
+        const [{ inventory }, { quarantines, skipped }] = await Promise.all([
+          targets.scan(),
+          listQuarantines(workspace, query.namespace),
+        ]);
+        const summaries = summariseQuarantines(quarantines, { ...inventory, query });
+        if (flags.output)
+          terminal.print(documentLines(flags.output, { quarantined: summaries.map(quarantineJson) }, skipped));
+        else if (summaries.length > 0) terminal.print(quarantineTable(summaries, inventory.snapshot.now));
+        else terminal.notice([printable(`No quarantined jobs found in ${query.namespace ?? 'any namespace'}.`)]);
+        terminal.notice(skippedLines(skipped, terminal.noticeStyle));
+        return EXIT.ok;
+      }
+
+      async function taskFor(target: Target): Promise<() => Promise<number>> {
+        const running = (planner: Planner) => () => carryOut(planner, workspace, invocation);
+        const rest = await targets.interrupted(target, discard ? 'discard' : 'quarantine');
+        if (rest) return running(() => Promise.resolve(rest));
+        const held = discard
+          ? await targets.requiredQuarantine(target)
+          : !(await targets.exists(target)) && (await targets.quarantine(target));
+        if (!held) {
+          const { ref } = await targets.job(target);
+          return running(() => planQuarantine(workspace, ref, { stopPods, reason: flags.reason }));
+        }
+        if (discard || stopPods) return running(() => planAfterQuarantine(workspace, held, { discard, stopPods }));
+        return () => {
+          terminal.print([printable(`${describeRef(held.ref)} is already in quarantine.`)]);
+          return Promise.resolve(EXIT.ok);
+        };
+      }
+      return inTurn(await Promise.all(targets.named('quarantine').map(taskFor)), invocation);
+    });
+  },
+});

@@ -1,0 +1,69 @@
+import * as Flags from '@oclif/core/flags';
+import { carryOut, changeFlags, forceFlag, setFlag, withWorkspace } from '../src/cli/changing.ts';
+import { defineCommand, usageError } from '../src/cli/command.ts';
+import { connectionFlags, manifestFlag, selectionFlags } from '../src/cli/flags.ts';
+import { askChoices } from '../src/cli/prompt.ts';
+import { Targets } from '../src/cli/targets.ts';
+import { EXIT } from '../src/errors.ts';
+import { jobArguments } from '../src/inventory/selection.ts';
+import { choiceLines } from '../src/output/plan-text.ts';
+import { ChoiceNeeded, parseSetting, settingFlags, type Setting } from '../src/repair/edits.ts';
+import { planRestore } from '../src/repair/plan-restore.ts';
+import { printable } from '../src/text/printable.ts';
+
+export default defineCommand({
+  name: 'restore',
+  usage: 'JOB',
+  description: [
+    'Create a quarantined job again, and make it the owner of the pods and other objects that it left.',
+    'A copy that is still undecodable is refused unless it is mended on the way, and so is a finished job that would run again.',
+  ],
+  examples: [
+    ['Mend a job and bring it back', 'mpijob/allreduce -n team-a --fix'],
+    ['See what would happen', 'mpijob/allreduce -n team-a --fix --dry-run'],
+  ],
+  flags: {
+    ...selectionFlags,
+    fix: Flags.boolean({ description: 'Mend its undecodable values, as fix would' }),
+    ...setFlag,
+    ...manifestFlag,
+    ...forceFlag,
+    ...changeFlags,
+    ...connectionFlags,
+  },
+
+  run(invocation) {
+    const { flags, terminal } = invocation;
+    const given = (flags.set ?? []).map(parseSetting);
+    return withWorkspace(invocation, async (workspace, query) => {
+      const targets = new Targets(invocation, workspace, query);
+      const [target, ...others] = targets.named('restore');
+      if (!target || others.length > 0) throw usageError('restore', 'restore takes one job at a time');
+      const rest = await targets.interrupted(target, 'restore');
+      if (rest) return carryOut(() => Promise.resolve(rest), workspace, invocation);
+      const quarantine = await targets.requiredQuarantine(target);
+
+      async function restoreWith(settings: readonly Setting[]): Promise<number> {
+        try {
+          return await carryOut(
+            () => planRestore(workspace, quarantine, { ...flags, settings }),
+            workspace,
+            invocation,
+          );
+        } catch (error) {
+          if (!(error instanceof ChoiceNeeded)) throw error;
+          const chosen =
+            terminal.interactive && !flags.yes ? await askChoices(error.job, error.findings, [], terminal) : [];
+          if (chosen.length === error.findings.length) return restoreWith([...settings, ...chosen]);
+          const command = ['restore', ...jobArguments(quarantine.ref), '--fix', ...settingFlags(settings)];
+          terminal.print([
+            `${printable(error.message)}, so nothing was changed. Run one of these:`,
+            ...choiceLines(error.findings, error.findings, command, workspace, terminal.style),
+          ]);
+          return EXIT.problems;
+        }
+      }
+      return restoreWith(given);
+    });
+  },
+});

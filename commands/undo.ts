@@ -1,0 +1,84 @@
+import {
+  carryOut,
+  changeFlags,
+  forceFlag,
+  withheld,
+  withWorkspace,
+  type ChangeInvocation,
+} from '../src/cli/changing.ts';
+import { defineCommand, usageError } from '../src/cli/command.ts';
+import { connectionFlags, selectionFlags } from '../src/cli/flags.ts';
+import { EXIT, UserError } from '../src/errors.ts';
+import { decodeText } from '../src/files/encoding.ts';
+import { fileDiffLines } from '../src/output/plan-text.ts';
+import { rewriteFile } from '../src/repair/fix-file.ts';
+import { History, isClusterEntry, undoesOf, undoneBy, type Entry, type FileEntry } from '../src/repair/history.ts';
+import { planUndo } from '../src/repair/plan-undo.ts';
+import { Refusal } from '../src/repair/plan.ts';
+import { findInterrupted } from '../src/repair/resume.ts';
+import { entriesHere } from '../src/repair/workspace.ts';
+import { printable } from '../src/text/printable.ts';
+
+export default defineCommand({
+  name: 'undo',
+  usage: '[ID]',
+  description: [
+    'Reverse a change from the history: the one with this id, or else the latest that has not been undone.',
+    'An undo reaches only the cluster that the change was made in, and refuses to overwrite a later edit. Its preview says what cannot be brought back, and warns if a value that blocks the operator would return.',
+  ],
+  examples: [
+    ['Reverse the latest change', ''],
+    ['See what that would do', '--dry-run'],
+  ],
+  flags: {
+    namespace: { ...selectionFlags.namespace, description: 'Without an id, take the latest change in this namespace' },
+    ...forceFlag,
+    ...changeFlags,
+    ...connectionFlags,
+  },
+
+  run({ words: [id, ...surplus], flags, terminal }) {
+    if (surplus.length > 0) throw usageError('undo', 'undo takes one id at a time');
+    const invocation = { words: [], flags, terminal };
+    const history = new History(terminal.env);
+    const { entries, skipped } = history.read();
+    const candidates = entries.filter((entry) => {
+      if (id !== undefined) return entry.id === id;
+      const inNamespace =
+        !flags.namespace || (isClusterEntry(entry) && entry.plan.object.namespace === flags.namespace);
+      return inNamespace && undoesOf(entry) === undefined && !undoneBy(entry, entries);
+    });
+    const [latest] = candidates;
+    if (!latest) {
+      throw new UserError(
+        id === undefined ? 'there is no change to undo' : `the history has no change with the id ${id}`,
+        [
+          ...skipped.map(({ what, reason }) => `Could not read ${what}: ${reason}`),
+          '`kubectl mljob history` lists the changes.',
+        ],
+      );
+    }
+    const undo = undoneBy(latest, entries);
+    if (undo) throw new Refusal(`change ${latest.id} has already been undone, by ${undo.id}`);
+    if (!isClusterEntry(latest)) return undoFile(latest, history, invocation);
+
+    return withWorkspace(invocation, async (workspace) => {
+      const isCandidate = (entry: Entry): boolean => candidates.some((candidate) => candidate.id === entry.id);
+      // If none was made here, planning the latest says which cluster it belongs to.
+      const entry = entriesHere(workspace).find(isCandidate) ?? latest;
+      const rest = await findInterrupted(workspace, ({ undoes }) => undoes === entry.id);
+      return carryOut(async () => rest ?? planUndo(workspace, entry, flags.force), workspace, invocation);
+    });
+  },
+});
+
+async function undoFile({ id, file }: FileEntry, history: History, invocation: ChangeInvocation): Promise<number> {
+  const { terminal } = invocation;
+  const [before, after] = [Buffer.from(file.before, 'base64'), Buffer.from(file.after, 'base64')];
+  terminal.print(fileDiffLines(file.path, decodeText(after).text, decodeText(before).text, terminal.style));
+  const status = await withheld(invocation, 'Go ahead?');
+  if (status !== undefined) return status;
+  rewriteFile(history, file.path, after, before, id);
+  terminal.print([printable(`Done: ${file.path} is as it was.`)]);
+  return EXIT.ok;
+}

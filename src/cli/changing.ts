@@ -1,0 +1,127 @@
+// What the commands that change things have in common: preview, ask, run, report.
+import * as Flags from '@oclif/core/flags';
+import { EXIT, UserError } from '../errors.ts';
+import { suggestCommand, type Query } from '../inventory/inventory.ts';
+import type { Target } from '../inventory/selection.ts';
+import { splitApiVersion, type ObjectRef } from '../objects/metadata.ts';
+import { paragraph } from '../output/layout.ts';
+import { planLines, planTitle } from '../output/plan-text.ts';
+import { describeAftermath } from '../repair/aftermath.ts';
+import { identify } from '../repair/cluster-identity.ts';
+import { execute, prepare } from '../repair/executor.ts';
+import { History } from '../repair/history.ts';
+import type { Plan, Planner } from '../repair/plan.ts';
+import type { Workspace } from '../repair/workspace.ts';
+import { printable } from '../text/printable.ts';
+import { reportFailure } from './failure.ts';
+import { confirm } from './prompt.ts';
+import { queryFor, withCluster, type Invocation } from './session.ts';
+
+export const changeFlags = {
+  'dry-run': Flags.boolean({ description: 'Show the plan, and try it as a server dry-run only' }),
+  yes: Flags.boolean({ char: 'y', description: 'Do not ask before making the change' }),
+};
+
+export const setFlag = {
+  set: Flags.string({
+    multiple: true,
+    helpValue: 'POINTER=JSON',
+    description: 'Give a field this value; null removes it',
+  }),
+};
+
+export const forceFlag = {
+  force: Flags.boolean({ description: 'Create a finished job again, though it will then run again' }),
+};
+
+export interface ChangeInvocation extends Invocation {
+  flags: Invocation['flags'] & { 'dry-run'?: boolean; yes?: boolean };
+}
+
+export function withWorkspace(
+  invocation: Invocation,
+  use: (workspace: Workspace, query: Query) => Promise<number>,
+): Promise<number> {
+  return withCluster(invocation, async (cluster) => {
+    const query = await queryFor(invocation, cluster);
+    await cluster.discovery.groupNames();
+    const { sourceFlags, manifests } = query;
+    return use(
+      {
+        cluster,
+        identity: await identify(cluster),
+        history: new History(invocation.terminal.env),
+        sourceFlags,
+        manifests,
+      },
+      query,
+    );
+  });
+}
+
+export function isTarget({ kinds, name }: Target, namespace: string | undefined, ref: ObjectRef): boolean {
+  const { group } = splitApiVersion(ref.apiVersion);
+  const isKind = kinds.some((kind) => kind.kind === ref.kind && kind.group === group);
+  return isKind && ref.name === name && (namespace === undefined || ref.namespace === namespace);
+}
+
+/** The exit status if the change may not go ahead, else undefined. */
+export async function withheld({ flags, terminal }: ChangeInvocation, question: string): Promise<number | undefined> {
+  if (flags['dry-run']) {
+    terminal.print(['Dry run: nothing was changed.']);
+    return EXIT.ok;
+  }
+  if (flags.yes) return undefined;
+  if (!terminal.interactive)
+    throw new UserError('there is no terminal to ask in, so nothing was changed', ['Add --yes to go ahead.']);
+  if (await confirm(question)) return undefined;
+  terminal.notice(['Nothing was changed.']);
+  return EXIT.problems;
+}
+
+/** `veto` may turn down a plan once it is known, with the reason. */
+export async function carryOut(
+  planner: Planner,
+  workspace: Workspace,
+  invocation: ChangeInvocation,
+  veto?: (plan: Plan) => UserError | undefined,
+): Promise<number> {
+  const { terminal } = invocation;
+  const { style } = terminal;
+  const plan = await terminal.withProgress(() => 'Planning...', prepare(planner, workspace));
+  const objection = veto?.(plan);
+  if (objection) throw objection;
+  const { context, server } = workspace.identity;
+  terminal.print([
+    `${style.bold(planTitle(plan))} in ${printable(context ? `context ${context}` : server)}`,
+    ...planLines(plan, style),
+  ]);
+  const status = await withheld(invocation, 'Go ahead?');
+  if (status !== undefined) return status;
+
+  let step = '';
+  const { entry, notes } = await terminal.withProgress(
+    () => `${step}...`,
+    execute(plan, planner, workspace, (label) => (step = label)),
+  );
+  const facts = [...notes, ...(await describeAftermath(workspace, entry))];
+  const lead = (index: number): string => (index === 0 ? `${style.green('Done:')} ` : '      ');
+  terminal.print([
+    // Commands must stay on one line to be pasted.
+    ...facts.flatMap((fact, index) =>
+      paragraph(fact, lead(index), fact.includes('kubectl mljob') ? { width: Infinity } : style),
+    ),
+    `      To undo: ${printable(suggestCommand(workspace, 'undo', entry.id))}`,
+  ]);
+  return EXIT.ok;
+}
+
+/** One job's refusal does not stop the others. Gives the worst exit status. */
+export async function inTurn(tasks: readonly (() => Promise<number>)[], { terminal }: Invocation): Promise<number> {
+  let worst: number = EXIT.ok;
+  for (const [index, task] of tasks.entries()) {
+    if (index > 0) terminal.print(['']);
+    worst = Math.max(worst, await task().catch((error: unknown) => reportFailure(error, terminal)));
+  }
+  return worst;
+}

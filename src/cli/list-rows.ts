@@ -1,0 +1,26 @@
+import type { Cluster } from '../cluster/cluster.ts';
+import type { Context } from '../inventory/waiting.ts';
+import { rowsOf, type Row } from '../output/job-table.ts';
+import { addressOf } from '../repair/cluster-identity.ts';
+import { History } from '../repair/history.ts';
+import { listQuarantines, type Quarantine } from '../repair/quarantine-store.ts';
+import { summariseQuarantines } from '../repair/quarantine-summary.ts';
+import { diagnose } from '../rules/diagnose.ts';
+import { summariseJobs } from '../rules/job-summary.ts';
+import type { Terminal } from './terminal.ts';
+
+/** Few users may list Secrets, and `list` does not nag about it; `quarantine --list` does. */
+export async function visibleQuarantines(
+  cluster: Cluster,
+  namespace: string | undefined,
+  { env }: Terminal,
+): Promise<Quarantine[]> {
+  const workspace = { cluster, history: new History(env), identity: addressOf(cluster.connection) };
+  return (await listQuarantines(workspace, namespace)).quarantines;
+}
+
+export async function listRows(context: Context, quarantines: readonly Quarantine[]): Promise<Row[]> {
+  const { inventory } = context;
+  const { findings } = await diagnose(context);
+  return rowsOf(summariseJobs(inventory.selected, findings), summariseQuarantines(quarantines, inventory));
+}

@@ -1,0 +1,74 @@
+import { createInterface } from 'node:readline';
+import { UserError } from '../errors.ts';
+import type { Job } from '../inventory/job.ts';
+import { toDotted, toPointer } from '../json/path.ts';
+import { choiceHeading } from '../output/plan-text.ts';
+import { resolveEdits, settingFor, type Setting } from '../repair/edits.ts';
+import type { Finding } from '../rules/rule.ts';
+import { preview } from '../text/phrases.ts';
+import { printable } from '../text/printable.ts';
+import type { Terminal } from './terminal.ts';
+
+/** One line from the keyboard; empty if input ends or is interrupted. */
+function readLine(prompt: string): Promise<string> {
+  const lines = createInterface({ input: process.stdin, output: process.stderr });
+  return new Promise((resolve) => {
+    lines.on('close', () => resolve(''));
+    lines.on('SIGINT', () => {
+      lines.close();
+      process.kill(process.pid, 'SIGINT');
+    });
+    lines.question(prompt, (answer) => {
+      resolve(answer.trim());
+      lines.close();
+    });
+  });
+}
+
+export async function confirm(question: string): Promise<boolean> {
+  return /^y(es)?$/i.test(await readLine(`${question} [y/N] `));
+}
+
+/** Asks which reading of a fault is meant. Undefined if the user leaves it. */
+export async function askChoice(job: Job, finding: Finding, terminal: Terminal): Promise<Setting | undefined> {
+  const options = finding.fix?.options ?? [];
+  const labels = options.map(({ path, value, from }) => (from ? `move it to ${toDotted(path)}` : preview(value, 100)));
+  const typed = finding.category === 'undecodable' ? ['type another value'] : [];
+  terminal.notice([
+    ...choiceHeading(finding, terminal.noticeStyle),
+    ...[...labels, ...typed].map((label, index) => `      ${index + 1}) ${printable(label)}`),
+  ]);
+  for (;;) {
+    const answer = await readLine('    Which? (Enter leaves it) ');
+    const option = options[Number(answer) - 1];
+    if (answer === '' || option) return option && settingFor(option);
+    if (Number(answer) !== options.length + typed.length) continue;
+    const setting = {
+      pointer: toPointer(finding.path ?? []),
+      text: await readLine('    Value, as JSON (null removes the field): '),
+    };
+    try {
+      resolveEdits(job, [finding], [setting]);
+      if (setting.text !== '') return setting;
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      terminal.notice([`    ${printable(error.message)}`]);
+    }
+  }
+}
+
+/** Stops at the first fault that must be mended and is left. */
+export async function askChoices(
+  job: Job,
+  required: readonly Finding[],
+  optional: readonly Finding[],
+  terminal: Terminal,
+): Promise<Setting[]> {
+  const settings: Setting[] = [];
+  for (const finding of [...required, ...optional]) {
+    const setting = await askChoice(job, finding, terminal);
+    if (setting) settings.push(setting);
+    else if (required.includes(finding)) break;
+  }
+  return settings;
+}

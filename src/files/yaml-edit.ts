@@ -1,0 +1,174 @@
+// Edits of a manifest's text that leave all else as it was typed. Each gives candidates; the caller checks them.
+import { isAlias, isCollection, isMap, isNode, isScalar, Lexer, type Node, type Pair, type YAMLMap } from 'yaml';
+import { stringifyJson } from '../json/lossless.ts';
+import type { Path } from '../json/path.ts';
+import { at, deepEqual, isList, isObject, type Json } from '../json/value.ts';
+import type { FileObject } from './source-file.ts';
+import { resolvePlain } from './yaml-scalars.ts';
+import { scalarValue } from './yaml-value.ts';
+
+const startOf = (node: unknown): number => (isNode(node) ? (node.range?.[0] ?? 0) : 0);
+const endOf = (node: unknown): number => (isNode(node) ? (node.range?.[1] ?? 0) : 0);
+
+/** JSON, spaced as people write it, which is YAML too. */
+function inline(value: Json): string {
+  if (isList(value)) return `[${value.map(inline).join(', ')}]`;
+  if (!isObject(value)) return stringifyJson(value);
+  return `{${Object.entries(value)
+    .map(([key, item]) => `${JSON.stringify(key)}: ${inline(item)}`)
+    .join(', ')}}`;
+}
+
+const word = (text: string): string =>
+  /^[A-Za-z_][\w./-]*$/.test(text) && resolvePlain(text) === text ? text : JSON.stringify(text);
+
+export class YamlEditor {
+  readonly #text: string;
+  readonly #newline: string;
+
+  constructor(private readonly object: FileObject) {
+    this.#text = object.file.text.slice(object.span.start, object.span.end);
+    this.#newline = object.file.text.includes('\r\n') ? '\r\n' : '\n';
+  }
+
+  /** Where the value is an alias, its anchor is tried first, as every use of it is likely to be wrong. */
+  set(path: Path, value: Json): string[] {
+    const { node, pair, exact } = this.object.locate(path);
+    if (!exact) return this.#insert(path, (_indent, flow) => `${this.#key(path, flow)}: ${inline(value)}`);
+    const nodes = isAlias(node) ? [this.object.tree.resolve(node), node] : [node];
+    return nodes.filter(isNode).flatMap((target) => this.#replace(target, target === node ? pair : undefined, value));
+  }
+
+  rename(path: Path, to: Path): string[] {
+    const { key } = this.object.locate(path).pair ?? {};
+    return isScalar(key) ? [this.#splice(startOf(key), endOf(key), this.#key(to, key.type !== 'PLAIN'))] : [];
+  }
+
+  /** Copies a key's lines, with their comments, to another map. */
+  copy(path: Path, to: Path): string[] {
+    const { pair } = this.object.locate(path);
+    if (!pair) return [];
+    const column = this.#column(startOf(pair.key));
+    const lines = this.#text.slice(endOf(pair.key), this.#lineEnd(endOf(pair.value))).split(/\r?\n/);
+    const shifted = (indent: number): string =>
+      lines
+        .map((line, index) =>
+          index === 0 || !line ? line : ' '.repeat(indent) + line.replace(new RegExp(`^ {0,${column}}`), ''),
+        )
+        .join(this.#newline);
+    return this.#insert(
+      to,
+      (indent, flow) =>
+        this.#key(to, flow) + (flow ? `: ${inline(at(this.object.value, ...path) ?? null)}` : shifted(indent)),
+    );
+  }
+
+  remove(path: Path): string[] {
+    const { node, pair, exact } = this.object.locate(path);
+    const parent = this.object.tree.resolve(this.object.locate(path.slice(0, -1)).node);
+    if (!exact || !isCollection(parent)) return [];
+    const items: unknown[] = parent.items;
+    const index = items.indexOf(pair ?? node);
+    if (index === -1) return [];
+    const first = (item: unknown): number => startOf(isNode(item) ? item : (item as Pair).key);
+    const last = (item: unknown): number => endOf(isNode(item) ? item : (item as Pair).value);
+    const [item, next, previous] = [items[index], items[index + 1], items[index - 1]];
+    const [start, end] = [first(item), last(item)];
+    if (parent.flow) {
+      return [next ? this.#splice(start, first(next), '') : this.#splice(previous ? last(previous) : start, end, '')];
+    }
+    if (items.length === 1) return [this.#splice(startOf(parent), this.#lineEnd(end), isMap(parent) ? '{}' : ' []')];
+    const lineStart = start - this.#column(start);
+    const sharesLine = pair && this.#text.slice(lineStart, start).trim() !== '';
+    if (sharesLine && next) return [this.#splice(start, first(next), '')];
+    return [this.#splice(lineStart, this.#lineEnd(end) + this.#newline.length, '')];
+  }
+
+  #replace(node: Node, pair: Pair | undefined, value: Json): string[] {
+    const [start, end] = [startOf(node), this.#contentEnd(endOf(node))];
+    if (!isCollection(node) || node.flow) return [this.#splice(start, end, inline(value))];
+    const lineEnd = this.#lineEnd(end);
+    const indent = ' '.repeat(this.#column(pair ? startOf(pair.key) : start));
+    const comments = [...new Lexer().lex(' '.repeat(this.#column(start)) + this.#text.slice(start, lineEnd))]
+      .filter((lexeme) => lexeme.startsWith('#'))
+      .map((comment) => this.#newline + indent + comment.trimEnd());
+    // A block list may stand at its key's own indentation, where nothing else may.
+    const padding = pair && this.#column(start) <= indent.length ? '  ' : '';
+    return [
+      ...(isMap(node) ? this.#asNamedValues(node, value) : []),
+      this.#splice(start, lineEnd, padding + inline(value) + comments.join('')),
+    ];
+  }
+
+  /** Turns each `A: b` into `- name: A` and `value: b` where it stands. */
+  #asNamedValues(map: YAMLMap, value: Json): string[] {
+    if (!isList(value) || value.length !== map.items.length) return [];
+    let text = this.#text;
+    for (const pair of map.items.toReversed()) {
+      const name = isScalar(pair.key) ? (pair.key.source ?? '') : '';
+      const wanted = at(
+        value.find((item) => at(item, 'name') === name),
+        'value',
+      );
+      if (wanted === undefined) return [];
+      if (!isScalar(pair.value) || !deepEqual(scalarValue(pair.value), wanted)) {
+        text = text.slice(0, startOf(pair.value)) + inline(wanted) + text.slice(endOf(pair.value));
+      }
+      const indent = ' '.repeat(this.#column(startOf(pair.key)) + 2);
+      text = `${text.slice(0, startOf(pair.key))}- name: ${word(name)}${this.#newline}${indent}value${text.slice(endOf(pair.key))}`;
+    }
+    return [this.#inFile(text)];
+  }
+
+  /** Adds an entry at the end of the deepest map on the way to `path`, and the maps that are missing below it. */
+  #insert(path: Path, entry: (indent: number, flow: boolean) => string): string[] {
+    let depth = path.length - 1;
+    while (depth > 0 && !this.object.locate(path.slice(0, depth)).exact) depth--;
+    const map = this.object.tree.resolve(this.object.locate(path.slice(0, depth)).node);
+    if (!isMap(map)) return [];
+    const missing = path.slice(depth, -1).map(String);
+    const last = map.items.at(-1);
+    if (map.flow || !last) {
+      const nested = missing.reduceRight((inner, key) => `${JSON.stringify(key)}: {${inner}}`, entry(0, true));
+      const place = last ? endOf(last.value) : startOf(map) + 1;
+      return [this.#splice(place, place, (last ? ', ' : '') + nested)];
+    }
+    const indent = this.#column(startOf(last.key));
+    const lines = [...missing.map((key) => `${word(key)}:`), entry(indent + 2 * missing.length, false)];
+    const place = this.#lineEnd(endOf(last.value));
+    return [
+      this.#splice(
+        place,
+        place,
+        lines.map((line, level) => this.#newline + ' '.repeat(indent + 2 * level) + line).join(''),
+      ),
+    ];
+  }
+
+  #key(path: Path, quoted: boolean): string {
+    return (quoted ? JSON.stringify : word)(String(path.at(-1)));
+  }
+
+  #column(offset: number): number {
+    return offset - this.#text.lastIndexOf('\n', offset - 1) - 1;
+  }
+
+  /** A block value's range takes in the line breaks after it. */
+  #contentEnd(offset: number): number {
+    return this.#text.slice(0, offset).trimEnd().length;
+  }
+
+  #lineEnd(offset: number): number {
+    const end = this.#contentEnd(offset);
+    return end + this.#text.slice(end).search(/\r?\n|$/);
+  }
+
+  #splice(start: number, end: number, replacement: string): string {
+    return this.#inFile(this.#text.slice(0, start) + replacement + this.#text.slice(end));
+  }
+
+  #inFile(text: string): string {
+    const { file, span } = this.object;
+    return file.text.slice(0, span.start) + text + file.text.slice(span.end);
+  }
+}

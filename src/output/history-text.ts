@@ -1,0 +1,48 @@
+import { toPointer } from '../json/path.ts';
+import { clipDepth } from '../json/value.ts';
+import { describeRef } from '../objects/metadata.ts';
+import { isClusterEntry, undoesOf, undoneBy, type Entry } from '../repair/history.ts';
+import { formatAge } from '../text/phrases.ts';
+import { table } from './layout.ts';
+
+function stateOf(entry: Entry, entries: readonly Entry[]): string {
+  return undoneBy(entry, entries) ? 'undone' : entry.finished ? 'done' : 'interrupted';
+}
+
+function actionOf(entry: Entry): string {
+  return isClusterEntry(entry) ? entry.plan.action : entry.file.undoes ? 'undo' : 'fix';
+}
+
+export function historyTable(shown: readonly Entry[], all: readonly Entry[], now: number): string[] {
+  const rows = shown.map((entry) => [
+    entry.id,
+    formatAge(now - Date.parse(entry.time)),
+    [actionOf(entry), undoesOf(entry)].filter(Boolean).join(' '),
+    isClusterEntry(entry) ? describeRef(entry.plan.object) : entry.file.path,
+    stateOf(entry, all),
+    isClusterEntry(entry) ? entry.cluster.context || entry.cluster.server : '-',
+  ]);
+  return table([['ID', 'AGE', 'ACTION', 'OBJECT', 'STATE', 'CONTEXT'], ...rows]);
+}
+
+export function entryJson(entry: Entry, all: readonly Entry[]): object {
+  const common = {
+    id: entry.id,
+    time: entry.time,
+    action: actionOf(entry),
+    state: stateOf(entry, all),
+    undoes: undoesOf(entry),
+  };
+  if (!isClusterEntry(entry)) return { ...common, file: entry.file.path };
+  const changes = entry.plan.changes.map(({ path, before, after }) => ({
+    path: toPointer(path),
+    before: before && clipDepth(before),
+    after: after && clipDepth(after),
+  }));
+  return {
+    ...common,
+    object: entry.plan.object,
+    cluster: { server: entry.cluster.server, context: entry.cluster.context },
+    changes,
+  };
+}

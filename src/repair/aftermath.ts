@@ -1,0 +1,68 @@
+import { UserError } from '../errors.ts';
+import { fatalFaults, isBlocker } from '../inventory/decoding.ts';
+import { suggestCommand } from '../inventory/inventory.ts';
+import type { Job } from '../inventory/job.ts';
+import { jobArguments } from '../inventory/selection.ts';
+import { peersOf, peersRequests, type Context } from '../inventory/waiting.ts';
+import { findKind } from '../kinds/registry.ts';
+import { describeRef, finalizersOf, isTerminating, qualifiedName, uidOf } from '../objects/metadata.ts';
+
+import { count, listed } from '../text/phrases.ts';
+import { describePods, livePodsOf } from './effects.ts';
+import type { ClusterEntry } from './history.ts';
+import { podsLeftBy } from './quarantine-summary.ts';
+import { readAround, type Workspace } from './workspace.ts';
+
+/** Reads the cluster again and says what is now true. */
+export async function describeAftermath(workspace: Workspace, entry: ClusterEntry): Promise<string[]> {
+  try {
+    const context = await readAround(workspace, entry.plan.object);
+    return [...ownState(workspace, entry, context), ...(await otherBlockers(workspace, entry, context))];
+  } catch (error) {
+    if (error instanceof UserError)
+      return [`The change was made, but the cluster could not be read again: ${error.message}`];
+    throw error;
+  }
+}
+
+function ownState(workspace: Workspace, { plan, createdUid }: ClusterEntry, { inventory }: Context): string[] {
+  const name = describeRef(plan.object);
+  const job = inventory.selected.find(({ raw }) => uidOf(raw) === (createdUid ?? plan.object.uid));
+  if (job && !isTerminating(job.raw)) return [`${name} ${decodingOf(job)}, and has ${describePods(livePodsOf(job))}.`];
+  const pods = podsLeftBy(plan.object, inventory.graph);
+  const left = pods.length > 0 ? [`It left ${describePods(pods)} running.`] : [];
+  const restore = suggestCommand(workspace, 'restore', ...jobArguments(plan.object));
+  const next = plan.outcome === 'quarantined' ? [`To bring it back: ${restore}`] : [];
+  if (job)
+    return [
+      `${name} is terminating, held by ${listed(finalizersOf(job.raw))}. It ${decodingOf(job)}.`,
+      ...left,
+      ...next,
+    ];
+  return [`${name} is ${plan.outcome === 'quarantined' ? 'in quarantine' : 'gone'}.`, ...left, ...next];
+}
+
+function decodingOf(job: Job): string {
+  const faults = fatalFaults(job).length;
+  if (faults === 0) return 'decodes';
+  return `has ${count(faults, 'undecodable value')}${isBlocker(job) ? ', so it blocks its operator' : ''}`;
+}
+
+async function otherBlockers(workspace: Workspace, { plan }: ClusterEntry, context: Context): Promise<string[]> {
+  const kind = findKind(plan.endpoint.group, plan.endpoint.kind);
+  if (!kind) return [];
+  await context.evidence.collect(() => peersRequests(kind, context.inventory, true));
+  const peers = peersOf(kind, context);
+  const others = peers.jobs.filter((job) => isBlocker(job) && !context.inventory.selected.includes(job));
+  if (others.length === 0) {
+    return [
+      `No other ${kind.kind} ${peers.complete ? '' : `in ${plan.object.namespace ?? ''}, the only namespace that you can read, `}blocks the operator.`,
+    ];
+  }
+  return [
+    `The operator is still blocked by ${listed(
+      others.map(({ ref }) => qualifiedName(ref)),
+      5,
+    )}. See: ${suggestCommand(workspace, 'doctor', '-A')}`,
+  ];
+}

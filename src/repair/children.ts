@@ -1,0 +1,122 @@
+import type { Cluster } from '../cluster/cluster.ts';
+import { hasStatus, RequestError } from '../cluster/errors.ts';
+import { listFirstWorking, METADATA_ONLY } from '../cluster/list.ts';
+import { resourcePath, type Endpoint } from '../cluster/paths.ts';
+import type { Job } from '../inventory/job.ts';
+import { groupBy } from '../json/group.ts';
+import { at, listAt, stringAt, type JsonObject } from '../json/value.ts';
+import { apiVersionOf, kindOf, labelOf, nameOf, splitApiVersion, uidOf } from '../objects/metadata.ts';
+import type { Child, Plan } from './plan.ts';
+
+/** As a label it holds the job's uid; as an annotation, its kind and name. */
+export const QUARANTINED_FROM = 'kubectl-mljob/quarantined-from';
+export const FIELD_MANAGER = 'kubectl-mljob';
+
+const MOST_CONFLICTS = 5;
+
+export interface Census {
+  /** Metadata only, so no Secret's contents are ever read. */
+  objects: JsonObject[];
+  /** The kinds that could not be listed. */
+  unlisted: string[];
+}
+
+export function childKindsOf({ operator: { candidates } }: Job): string[] {
+  return [...new Set(['Pod', ...candidates.flatMap(({ workloads, creates }) => [...workloads, ...creates])])];
+}
+
+/** Everything in a namespace that could have an owner. Anything can, so every kind is listed. */
+export async function takeCensus({ client, discovery }: Cluster, namespace: string): Promise<Census> {
+  const census: Census = { objects: [], unlisted: [] };
+  const tolerate =
+    (what: string) =>
+    (error: unknown): never[] => {
+      if (!(error instanceof RequestError)) throw error;
+      census.unlisted.push(what);
+      return [];
+    };
+  const groups = await discovery.groupNames();
+  const served = await Promise.all(groups.map((group) => discovery.resourcesIn(group).catch(tolerate(group))));
+  const candidates = served
+    .flat()
+    .filter(
+      ({ namespaced, verbs, kind }) =>
+        namespaced && verbs.includes('list') && verbs.includes('delete') && kind !== 'Event',
+    );
+  const listings = [...groupBy(candidates, ({ group, plural }) => `${plural}.${group}`).values()].map((versions) =>
+    listFirstWorking(client, versions, { namespace, metadataOnly: true, quiet: true }).then(
+      ({ items }) => items,
+      tolerate(versions[0].kind),
+    ),
+  );
+  census.objects = (await Promise.all(listings)).flat();
+  return census;
+}
+
+export const ownerReferenceTo = (object: JsonObject, uid: string | null): JsonObject | undefined =>
+  listAt(object, 'metadata', 'ownerReferences').find((owner): owner is JsonObject => at(owner, 'uid') === uid);
+
+/** What the job owns, and what it owned before an interrupted quarantine cut it loose. */
+export function childrenIn({ objects }: Census, { uid, apiVersion }: Plan['object']): Child[] {
+  return objects.flatMap((object) => {
+    const reference = ownerReferenceTo(object, uid);
+    if (!reference && labelOf(object, QUARANTINED_FROM) !== uid) return [];
+    return {
+      ...{ apiVersion: apiVersionOf(object), kind: kindOf(object), name: nameOf(object), uid: uidOf(object) ?? '' },
+      ownerApiVersion: stringAt(reference, 'apiVersion') ?? apiVersion,
+      controller: !reference || reference.controller === true,
+      blockOwnerDeletion: !reference || reference.blockOwnerDeletion === true,
+    };
+  });
+}
+
+/** Undefined unless the very same object is still there. Only namespaced kinds count. */
+export async function findChild(
+  cluster: Cluster,
+  namespace: string | null,
+  child: Pick<Child, 'apiVersion' | 'kind' | 'name' | 'uid'>,
+): Promise<{ endpoint: Endpoint; object: JsonObject } | undefined> {
+  const { group, version } = splitApiVersion(child.apiVersion);
+  const versions = (await cluster.discovery.versionsOf({ group, kind: child.kind })).filter(
+    ({ namespaced }) => namespaced,
+  );
+  const endpoint = versions.find((served) => served.version === version) ?? versions[0];
+  const object = endpoint && (await cluster.get(endpoint, namespace, child.name, true));
+  return object && uidOf(object) === child.uid ? { endpoint, object } : undefined;
+}
+
+export function preconditionsOf(object: JsonObject): { uid: string; resourceVersion: string } {
+  return { uid: uidOf(object) ?? '', resourceVersion: stringAt(object, 'metadata', 'resourceVersion') ?? '' };
+}
+
+/** Merges into a child's metadata, or deletes it, as `decide` says of its present state. A child that is gone is fine. */
+export async function changeChild(
+  cluster: Cluster,
+  namespace: string | null,
+  child: Pick<Child, 'apiVersion' | 'kind' | 'name' | 'uid'>,
+  decide: (object: JsonObject) => JsonObject | 'delete' | undefined,
+): Promise<void> {
+  for (let conflicts = 0; ; conflicts++) {
+    const found = await findChild(cluster, namespace, child);
+    const decision = found && decide(found.object);
+    if (!decision) return;
+    const request = { path: resourcePath(found.endpoint, namespace, child.name), accept: METADATA_ONLY, quiet: true };
+    const preconditions = preconditionsOf(found.object);
+    try {
+      await cluster.client.send(
+        decision === 'delete'
+          ? { ...request, method: 'DELETE', body: { preconditions, propagationPolicy: 'Background' } }
+          : {
+              ...request,
+              method: 'PATCH',
+              query: { fieldManager: FIELD_MANAGER },
+              contentType: 'application/merge-patch+json',
+              body: { metadata: { ...decision, ...preconditions } },
+            },
+      );
+      return;
+    } catch (error) {
+      if (!hasStatus(error, 404, 409) || conflicts === MOST_CONFLICTS) throw error;
+    }
+  }
+}

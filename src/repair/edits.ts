@@ -1,0 +1,160 @@
+// From findings and the user's choices to the job as it should be.
+import { describeFault } from '../decode/describe.ts';
+import { typeAt } from '../decode/types.ts';
+import { UserError } from '../errors.ts';
+import { decodeAs } from '../inventory/decoding.ts';
+import type { Job } from '../inventory/job.ts';
+import type { Context } from '../inventory/waiting.ts';
+import { withValue } from '../json/changes.ts';
+import { parseJson, stringifyJson } from '../json/lossless.ts';
+import { fromPointer, overlaps, samePath, startsWith, toDotted, toPointer, type Path } from '../json/path.ts';
+import { at, isList, isObject, listAt, type Json, type JsonObject } from '../json/value.ts';
+import { describeRef } from '../objects/metadata.ts';
+import { diagnose } from '../rules/diagnose.ts';
+import { rulesCalled } from '../rules/registry.ts';
+import type { Finding, FixOption } from '../rules/rule.ts';
+import { Refusal } from './plan.ts';
+
+/** One `--set POINTER=JSON`. A null value removes the field. */
+export interface Setting {
+  pointer: string;
+  text: string;
+}
+
+export interface Edit {
+  path: Path;
+  /** Undefined removes the field. */
+  value: Json | undefined;
+  from?: Path;
+}
+
+export interface Resolution {
+  edits: Edit[];
+  desired: JsonObject;
+  /** Faults that stop the operator and still need a choice. */
+  open: Finding[];
+  /** Faults that need a choice, but can wait. */
+  optional: Finding[];
+  notes: string[];
+}
+
+const EDITABLE: Path[] = [['spec'], ['status'], ['metadata', 'labels'], ['metadata', 'annotations']];
+
+export function parseSetting(argument: string): Setting {
+  const [, pointer, text] = /^(\/[^=]*)=(.*)$/s.exec(argument) ?? [];
+  if (pointer !== undefined && text !== undefined) return { pointer, text };
+  throw new UserError(`--set ${argument} must have the form POINTER=JSON`, [
+    `For example: --set '/spec/slotsPerWorker=2'`,
+  ]);
+}
+
+export const settingFor = ({ path, value }: FixOption): Setting => ({
+  pointer: toPointer(path),
+  text: stringifyJson(value),
+});
+export const settingFlags = (settings: readonly Setting[]): string[] =>
+  settings.flatMap(({ pointer, text }) => ['--set', `${pointer}=${text}`]);
+
+/** The job's findings that an edit can mend. */
+export async function mendableFindings(job: Job, { inventory, evidence }: Context): Promise<Finding[]> {
+  const rules = ['undecodable', 'unknown-field'].flatMap(rulesCalled);
+  const { findings } = await diagnose({ inventory: { ...inventory, selected: [job] }, evidence }, rules);
+  return findings.filter(({ object }) => object === job.ref);
+}
+
+/** Applies every safe fix, and `settings` over them. Throws if a setting would not decode. */
+export function resolveEdits(job: Job, findings: readonly Finding[], settings: readonly Setting[]): Resolution {
+  const chosen = settings.map((setting) => toEdit(job, findings, setting));
+  const isChosen = ({ path }: Finding): boolean =>
+    !!path && chosen.some((edit) => startsWith(path, edit.path) || (edit.from && samePath(edit.from, path)));
+  const rest = findings.filter((finding) => !isChosen(finding));
+  const safe = rest.filter(({ fix }) => fix?.safe);
+  const undecided = rest.filter(({ fix }) => fix && !fix.safe);
+  // Removals go last and from the end, as they shift the indexes of a list.
+  const removals = chosen
+    .filter(({ value }) => value === undefined)
+    .sort((first, second) => toPointer(second.path).localeCompare(toPointer(first.path), 'en', { numeric: true }));
+  const edits: Edit[] = [
+    ...safe.flatMap(({ fix }) => fix?.options ?? []),
+    ...chosen.filter(({ value }) => value !== undefined),
+    ...removals,
+  ];
+  const isFatal = ({ category, severity }: Finding): boolean => category === 'undecodable' && severity === 'error';
+  return {
+    edits,
+    desired: edits.reduce(applyEdit, job.raw),
+    open: undecided.filter(isFatal),
+    optional: undecided.filter((finding) => !isFatal(finding)),
+    notes: [
+      ...new Set(
+        safe.flatMap(({ fix }) =>
+          fix?.note
+            ? `The spelling is not stored, and ${fix.note}. If that matters, pass the original file with --manifest, or use --set.`
+            : [],
+        ),
+      ),
+    ],
+  };
+}
+
+export function applyEdit(document: JsonObject, { path, value, from }: Edit): JsonObject {
+  return withValue(from ? withValue(document, from, undefined) : document, path, value);
+}
+
+function toEdit(job: Job, findings: readonly Finding[], { pointer, text }: Setting): Edit {
+  const path = fromPointer(pointer, job.raw);
+  const refuse = (why: string): UserError =>
+    new UserError(`cannot set ${pointer} in ${describeRef(job.ref)}: ${why}`, ['Nothing was changed.']);
+  const value = readValue(text, job, path);
+  if (value === undefined) throw refuse(`${text} is not JSON`);
+  const isReported = findings.some((finding) => finding.path && samePath(finding.path, path));
+  if (!isReported && !EDITABLE.some((root) => startsWith(path, root)))
+    throw refuse('only the spec, status, labels and annotations can be set');
+  const offList = path.findIndex((step, index) => {
+    const parent = at(job.raw, ...path.slice(0, index));
+    return isList(parent) ? typeof step !== 'number' || step > listAt(parent).length : !isObject(parent ?? {});
+  });
+  if (offList !== -1) throw refuse(`${toDotted(path.slice(0, offList))} has no ${String(path[offList])}`);
+  if (value === null) {
+    if (at(job.raw, ...path) === undefined) throw refuse('there is nothing there to remove');
+    return { path, value: undefined };
+  }
+
+  const move = findings
+    .flatMap(({ fix }) => fix?.options ?? [])
+    .find((option) => option.from && samePath(option.path, path));
+  const { faults, unknown } = decodeAs(job, withValue(job.raw, path, value));
+  const fault = faults.find((candidate) => overlaps(candidate.path, path));
+  if (fault) throw refuse(`${toDotted(fault.path.slice(-1))} ${describeFault(fault)}`);
+  const stray = unknown.find((key) => overlaps(key.path, path) && at(job.raw, ...key.path) === undefined && !move);
+  if (stray && at(job.raw, ...path) === undefined) throw refuse(`${String(stray.path.at(-1))} is not a field there`);
+  return { path, value, from: move?.from };
+}
+
+/** JSON, or for a field that takes text, the bare text: `4Gi` needs no quotes. */
+function readValue(text: string, job: Job, path: Path): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch {
+    const kind = typeAt(job.operator.profile.type, path)?.kind ?? '';
+    return ['string', 'quantity', 'duration', 'time', 'intOrString'].includes(kind) && !/^["[{]/.test(text)
+      ? text
+      : undefined;
+  }
+}
+
+/** The choices for a finding, each as the settings that make it. Removal is offered, but only ever chosen. */
+export function choicesFor({ fix, path }: Finding): Setting[] {
+  const removal = path && !fix?.options.length ? [{ pointer: toPointer(path), text: 'null' }] : [];
+  return [...(fix?.options ?? []).map(settingFor), ...removal];
+}
+
+/** Raised when a plan needs decisions that only a person can make. */
+export class ChoiceNeeded extends Refusal {
+  constructor(
+    readonly job: Job,
+    readonly findings: readonly Finding[],
+  ) {
+    super(`${describeRef(job.ref)} has ${findings.length === 1 ? 'a fault' : 'faults'} with more than one reading`);
+  }
+}

@@ -1,0 +1,57 @@
+// What a preview says beforehand.
+import { isBlocker } from '../inventory/decoding.ts';
+import type { Job } from '../inventory/job.ts';
+import { groupBy } from '../json/group.ts';
+import type { JsonObject } from '../json/value.ts';
+import { annotationOf, labelOf, LAST_APPLIED, ownersOf } from '../objects/metadata.ts';
+import { gpusHeldBy, isPodFinished } from '../objects/pods.ts';
+import { count, listed } from '../text/phrases.ts';
+
+export const livePodsOf = (job: Job): JsonObject[] =>
+  job.pods.map(({ raw }) => raw).filter((pod) => !isPodFinished(pod));
+
+/** `3 pods (holding 8 GPUs)`. */
+export function describePods(pods: readonly JsonObject[]): string {
+  const gpus = gpusHeldBy(pods);
+  return count(pods.length, 'pod') + (gpus > 0 ? ` (holding ${count(gpus, 'GPU')})` : '');
+}
+
+/** `2 Pods and 1 Service`. */
+export function describeKinds(objects: readonly { kind: string }[]): string {
+  return listed([...groupBy(objects, ({ kind }) => kind)].map(([kind, same]) => count(same.length, kind)).sort(), 12);
+}
+
+/** `fate` completes "Its 3 pods …". */
+export function podEffect(job: Job, fate: string): string {
+  if (!job.podsKnown) return `Its pods could not be read. Any that it has ${fate}.`;
+  const pods = livePodsOf(job);
+  return pods.length === 0 ? 'It has no running pods.' : `Its ${describePods(pods)} ${fate}.`;
+}
+
+export function unblockEffect(job: Job): string[] {
+  return isBlocker(job) ? [`It stops blocking ${job.operator.profile.operator}, which needs no restart.`] : [];
+}
+
+const GITOPS_MARKS: [tool: string, mark: (job: JsonObject) => string | undefined][] = [
+  [
+    'Argo CD',
+    (job) => annotationOf(job, 'argocd.argoproj.io/tracking-id') ?? labelOf(job, 'argocd.argoproj.io/instance'),
+  ],
+  ['Flux', (job) => labelOf(job, 'kustomize.toolkit.fluxcd.io/name') ?? labelOf(job, 'helm.toolkit.fluxcd.io/name')],
+  ['Helm', (job) => annotationOf(job, 'meta.helm.sh/release-name')],
+];
+
+/** Who may reverse the change. `reversal` completes "… and may …". */
+export function reversalWarnings(job: JsonObject, reversal: string): string[] {
+  const owners = ownersOf(job).map(({ kind, name }) => `${kind} ${name} owns this job, and may ${reversal}.`);
+  const tools = GITOPS_MARKS.filter(([, mark]) => mark(job)).map(
+    ([tool]) => `${tool} manages this job, and may ${reversal}: mend its source too.`,
+  );
+  return [...owners, ...tools];
+}
+
+export function applyWarning(job: JsonObject): string[] {
+  const advice =
+    'Applying the same file again will put the fault back. Mend the file with `kubectl mljob fix -f FILE --write`.';
+  return annotationOf(job, LAST_APPLIED) === undefined ? [] : [advice];
+}

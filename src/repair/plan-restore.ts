@@ -1,0 +1,132 @@
+import { RequestError } from '../cluster/errors.ts';
+import { fatalFaults } from '../inventory/decoding.ts';
+import { suggestCommand } from '../inventory/inventory.ts';
+import { jobArguments } from '../inventory/selection.ts';
+import { changesBetween } from '../json/changes.ts';
+import { toDotted } from '../json/path.ts';
+import type { JsonObject } from '../json/value.ts';
+import { annotationOf, describeRef, finalizersOf, isTerminating, uidOf } from '../objects/metadata.ts';
+import { listed } from '../text/phrases.ts';
+import type { Archive } from './archive.ts';
+import { findChild } from './children.ts';
+import { ChoiceNeeded, mendableFindings, resolveEdits, settingFlags, type Setting } from './edits.ts';
+import { describeKinds } from './effects.ts';
+import { JobWriter } from './job-writer.ts';
+import { basisOf, blockingWarning, wouldDecode } from './plan-basis.ts';
+import { Refusal, type Child, type Plan } from './plan.ts';
+import { openQuarantine, type Quarantine } from './quarantine-store.ts';
+import { planCreation } from './recreation.ts';
+import { hasOtherController } from './steps-children.ts';
+import { RESTORED_FROM } from './steps.ts';
+import { archivedSubject, type Subject, type Workspace } from './workspace.ts';
+
+export interface RestoreOptions {
+  fix?: boolean;
+  settings: readonly Setting[];
+  force?: boolean;
+}
+
+export async function planRestore(
+  workspace: Workspace,
+  quarantine: Quarantine,
+  { fix, settings, force }: RestoreOptions,
+): Promise<Plan> {
+  const archive = await openQuarantine(workspace.cluster, quarantine);
+  const subject = await archivedSubject(workspace, quarantine.ref, archive.object);
+  const { job } = subject;
+  const findings = await mendableFindings(job, subject.context);
+  const { desired, open, notes } = resolveEdits(
+    job,
+    fix ? findings : findings.filter((finding) => !finding.fix?.safe),
+    settings,
+  );
+  const command = [
+    'restore',
+    ...jobArguments(job.ref),
+    ...(fix ? ['--fix'] : []),
+    ...settingFlags(settings),
+    ...(force ? ['--force'] : []),
+  ];
+  if (fix && open.length > 0) throw new ChoiceNeeded(job, open);
+  if (!wouldDecode(job, desired)) {
+    const fields = fatalFaults({ ...job, raw: desired }).map(({ path }) => toDotted(path));
+    throw new Refusal(`${describeRef(job.ref)} is still undecodable at ${listed(fields)}`, [
+      'Nothing was changed. Mend it on the way in with --fix, or give values with --set POINTER=JSON:',
+      suggestCommand(workspace, ...command, '--fix'),
+    ]);
+  }
+  const plan = await planReturn(workspace, subject, archive, desired, { force: !!force, secret: quarantine.secret });
+  return { ...plan, action: 'restore', command, warnings: [...notes, ...plan.warnings] };
+}
+
+/** Brings back a job that was quarantined or deleted. */
+export async function planReturn(
+  workspace: Workspace,
+  subject: Subject,
+  archive: Archive,
+  desired: JsonObject,
+  { force, secret }: { force: boolean; secret: string | undefined },
+): Promise<Omit<Plan, 'action' | 'command'>> {
+  const { job } = subject;
+  const basis = basisOf(subject);
+  const holder = await new JobWriter(workspace.cluster, basis).read();
+  if (holder && annotationOf(holder, RESTORED_FROM) !== job.ref.uid) throw nameTaken(subject, holder);
+
+  const fates = await Promise.all(archive.children.map((child) => fateOf(workspace, child, subject, holder)));
+  const withFate = (...wanted: Fate[]): Child[] =>
+    archive.children.filter((_, index) => wanted.includes(fates[index] ?? 'gone'));
+  const [children, gone, foreign] = [withFate('free'), withFate('gone'), withFate('taken', 'unreadable')];
+  const creation = await planCreation(workspace.cluster, subject, desired, { force, hasChildren: children.length > 0 });
+  return {
+    ...basis,
+    children,
+    outcome: 'created',
+    changes: changesBetween(job.raw, desired),
+    steps: [...creation.steps, ...(secret ? [{ do: 'drop-archive', secret } as const] : [])],
+    effects: [
+      children.length > 0
+        ? `It gets a new uid, and owns again: ${describeKinds(children)}.`
+        : 'It gets a new uid, and the operator starts it afresh.',
+      ...(gone.length > 0 ? [`Cannot be brought back: ${describeKinds(gone)}, with any data that they held.`] : []),
+    ],
+    warnings: [
+      ...blockingWarning(job, desired),
+      ...creation.warnings,
+      ...(foreign.length > 0
+        ? [`Left alone, as they have another controller or cannot be read: ${describeKinds(foreign)}.`]
+        : []),
+    ],
+  };
+}
+
+type Fate = 'free' | 'gone' | 'taken' | 'unreadable';
+
+async function fateOf(
+  { cluster }: Workspace,
+  child: Child,
+  { job }: Subject,
+  holder: JsonObject | undefined,
+): Promise<Fate> {
+  try {
+    const found = await findChild(cluster, job.ref.namespace, child);
+    if (!found || isTerminating(found.object)) return 'gone';
+    return hasOtherController(found.object, job.ref.uid, holder && uidOf(holder)) ? 'taken' : 'free';
+  } catch (error) {
+    if (error instanceof RequestError) return 'unreadable';
+    throw error;
+  }
+}
+
+function nameTaken({ job }: Subject, holder: JsonObject): Refusal {
+  const name = describeRef(job.ref);
+  if (uidOf(holder) !== job.ref.uid) {
+    return new Refusal(`the name of ${name} is now taken by another job`, [
+      'Nothing was changed. Delete that job first, or keep it and discard the saved one.',
+    ]);
+  }
+  if (!isTerminating(holder))
+    return new Refusal(`${name} is still in the cluster`, ['There is nothing to bring back.']);
+  return new Refusal(`${name} is still terminating, held by the finalizer ${listed(finalizersOf(holder))}`, [
+    'Nothing was changed. Wait for its controller, or see `kubectl mljob delete --remove-finalizers`.',
+  ]);
+}

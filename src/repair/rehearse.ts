@@ -1,0 +1,67 @@
+import { ApiError, hasStatus } from '../cluster/errors.ts';
+import { describeFailure, FORBIDDEN } from '../inventory/cluster-source.ts';
+import { suggestCommand } from '../inventory/inventory.ts';
+import { toDotted } from '../json/path.ts';
+import { at } from '../json/value.ts';
+import { describeRef } from '../objects/metadata.ts';
+import { JobWriter } from './job-writer.ts';
+import { Refusal, type Plan, type Step } from './plan.ts';
+import { withRestoreMark } from './steps.ts';
+import type { Workspace } from './workspace.ts';
+
+/** Tries the writes to the job as server dry-runs, so that a refusal comes before anything has changed. */
+export async function rehearse(plan: Plan, workspace: Workspace): Promise<void> {
+  if (plan.resumes !== undefined) return;
+  const writer = new JobWriter(workspace.cluster, plan, true);
+  for (const step of plan.steps) {
+    try {
+      await rehearseStep(step, plan, writer);
+    } catch (error) {
+      throw error instanceof ApiError ? refusalOf(error, step, plan, workspace) : error;
+    }
+  }
+}
+
+async function rehearseStep(step: Step, plan: Plan, writer: JobWriter): Promise<void> {
+  if (step.do === 'delete') {
+    await writer.delete(plan.before, step.propagation);
+  } else if (step.do === 'create') {
+    // The server finds the name taken only after validation and admission have passed.
+    await writer.create(withRestoreMark(step.object, plan.object.uid)).catch((error: unknown) => {
+      if (!hasStatus(error, 409)) throw error;
+    });
+  } else if (step.do === 'patch' && !step.unrehearsed) {
+    const result = await writer.patch(plan.before, step.changes, step.subresource);
+    const lost = step.changes.find(({ path, after }) => (after ?? null) !== null && at(result, ...path) === undefined);
+    if (lost) {
+      throw new Refusal(
+        `the server would drop ${toDotted(lost.path)} from ${describeRef(plan.object)}: its CRD has no such field`,
+        ['Nothing was changed.'],
+      );
+    }
+  }
+}
+
+const VERBS: Partial<Record<Step['do'], string>> = { delete: 'delete', create: 'create' };
+
+function refusalOf(error: ApiError, step: Step, plan: Plan, workspace: Workspace): Refusal {
+  const verb = VERBS[step.do] ?? 'patch';
+  const message = `the server refuses to ${verb} ${describeRef(plan.object)}: ${error.message}`;
+  if (describeFailure(error) === FORBIDDEN) {
+    return new Refusal(message, ['Nothing was changed. Ask for that right, or have an admin run this command.']);
+  }
+  if (plan.action === 'undo') {
+    return new Refusal(message, [
+      'Nothing was changed. The CRD or a webhook no longer accepts the job as it was; the history keeps its copy.',
+    ]);
+  }
+  if (verb !== 'patch' || plan.outcome !== 'edited') {
+    return new Refusal(message, [
+      `Nothing was changed. ${verb === 'create' ? 'Mend what it names with --set.' : 'Whoever runs that webhook or policy can allow it.'}`,
+    ]);
+  }
+  return new Refusal(message, [
+    'Nothing was changed. If the field is immutable, or a webhook refuses every update of this job, replace the job and keep its pods:',
+    suggestCommand(workspace, ...plan.command, '--recreate'),
+  ]);
+}

@@ -1,0 +1,74 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RequestError } from '../cluster/errors.ts';
+import { at, listAt, type JsonObject } from '../json/value.ts';
+import { describeRef, finalizersOf, isTerminating } from '../objects/metadata.ts';
+import { listed } from '../text/phrases.ts';
+import { changeChild, childrenIn, ownerReferenceTo, takeCensus } from './children.ts';
+import { Refusal, type Propagation } from './plan.ts';
+import type { Run } from './run.ts';
+
+const COLLECTOR_PATIENCE_MS = 4000;
+const POLL_MS = 100;
+const MOST_SWEEPS = 4;
+
+export async function deleteJob(run: Run, propagation: Propagation): Promise<void> {
+  const { plan, writer } = run;
+  await run.untilSettled(async () => {
+    const base = run.committed ? await run.read(plan.object.uid) : plan.before;
+    if (base) await writer.delete(base, propagation);
+  });
+  if (propagation === 'Orphan' && (await isStillOrphaning(run))) await orphanByHand(run);
+}
+
+async function isStillOrphaning(run: Run): Promise<boolean> {
+  const deadline = Date.now() + COLLECTOR_PATIENCE_MS;
+  for (;;) {
+    const live = await run.read(run.plan.object.uid);
+    if (!live || !finalizersOf(live).includes('orphan')) return false;
+    if (Date.now() > deadline) return true;
+    await sleep(POLL_MS);
+  }
+}
+
+/**
+ * The garbage collector ends an Orphan delete with an update, which a webhook, a new CEL rule or broken conversion can
+ * refuse for ever. So we cut the children loose ourselves and delete again, which is no update. That must not happen
+ * before the job is terminating, or tf-operator adopts the pods again and they go with it.
+ */
+async function orphanByHand(run: Run): Promise<void> {
+  const { plan, writer } = run;
+  const { cluster } = run.workspace;
+  const { uid, namespace } = plan.object;
+  const stuck = (why: string): Refusal =>
+    new Refusal(`${describeRef(plan.object)} is terminating, but the garbage collector cannot finish, and ${why}`, [
+      'Forcing it now could delete what it owns, so it was left as it is. Someone with those rights can finish it.',
+    ]);
+  const withoutJob = (object: JsonObject): JsonObject | undefined =>
+    ownerReferenceTo(object, uid) && {
+      ownerReferences: listAt(object, 'metadata', 'ownerReferences').filter((owner) => at(owner, 'uid') !== uid),
+    };
+
+  for (let sweep = 0; sweep < MOST_SWEEPS; sweep++) {
+    const live = await run.read(uid);
+    if (!live || !isTerminating(live)) return;
+    const census = await takeCensus(cluster, namespace ?? '');
+    const expected = [...plan.childKinds, ...plan.children.map(({ kind }) => kind)];
+    const blind = census.unlisted.filter((kind) => expected.includes(kind));
+    if (blind.length > 0) throw stuck(`${listed(blind)} objects cannot be listed`);
+    const owned = childrenIn({ ...census, objects: census.objects.filter(withoutJob) }, plan.object);
+    if (owned.length === 0) {
+      return run.untilSettled(async () => {
+        const base = await run.read(uid);
+        if (base) await writer.delete(base, 'Background');
+      });
+    }
+    for (const child of owned) {
+      await changeChild(cluster, namespace, child, withoutJob).catch((error: unknown) => {
+        throw error instanceof RequestError
+          ? stuck(`${child.kind} ${child.name} cannot be patched: ${error.message}`)
+          : error;
+      });
+    }
+  }
+  throw stuck('something keeps giving it new children');
+}
