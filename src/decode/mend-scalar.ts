@@ -77,8 +77,10 @@ function asQuantity(text: string): Mend {
   const [, amount, prefix = '', binary, bytes] = /^(\d+(?:\.\d+)?)\s*([kmgtpe]?)(i?)(b?)$/i.exec(text) ?? [];
   if (amount === undefined || (binary && !prefix)) return choose([]);
   const upper = prefix.toUpperCase();
+  if (prefix === 'm' && !bytes)
+    return choose([`${amount}Mi`, `${amount}m`], 'm means thousandths, as of a CPU, and Mi mebibytes');
   if (binary) return safely(`${amount}${upper}i`);
-  if (!prefix || (!bytes && /[kmMGTPE]/.test(prefix))) return safely(amount + prefix);
+  if (!prefix || (!bytes && /[kMGTPE]/.test(prefix))) return safely(amount + prefix);
   const decimal = upper === 'K' ? 'k' : upper;
   return choose([`${amount}${upper}i`, amount + decimal], `${upper}i counts in 1024s and ${decimal} in 1000s`);
 }

@@ -21,7 +21,18 @@ export function suggestField(unknown: UnknownKey, document: Json, rootType: GoTy
   const siblings = [...unknown.parent.fields.keys()];
   const sameLetters = siblings.find((field) => letters(field) === letters(key));
   if (sameLetters) return { reason: 'case', path: [...parentPath, sameLetters] };
-  const misspelt = closestWord(key, siblings);
+  if (
+    unknown.parent.name === 'ResourceRequirements' &&
+    /^(cpu|memory|ephemeral-storage|hugepages-.+|.+\/.+)$/.test(key)
+  ) {
+    return { reason: 'place', path: [...parentPath, 'limits', key] };
+  }
+  // `tfReplicaSpecs` in a PyTorchJob.
+  const ending = /[A-Z][a-z]+[A-Z][a-z]+$/.exec(key)?.[0];
+  const sameEnding = siblings.filter(
+    (field) => ending && field.endsWith(ending) && at(document, ...parentPath, field) === undefined,
+  );
+  const misspelt = closestWord(key, siblings) ?? (sameEnding.length === 1 ? sameEnding[0] : undefined);
   const place = COMMON_KEYS.has(key) ? undefined : nearestHome(unknown, document, rootType);
   if (misspelt && !(place && at(document, ...parentPath, misspelt) !== undefined)) {
     return { reason: 'spelling', path: [...parentPath, misspelt] };
@@ -57,7 +68,8 @@ function nearestHome({ path, value }: UnknownKey, document: Json, rootType: GoTy
       const type = typeAt(rootType, place);
       if (type?.kind !== 'struct' || place[0] === 'status' || seen.has(place.join('/'))) continue;
       seen.add(place.join('/'));
-      const field = type.fields.get(key);
+      // Resources are nearly always meant for a container; the pod's own take no GPUs.
+      const field = type.name === 'PodSpec' && key === 'resources' ? undefined : type.fields.get(key);
       if (field && suits(value, field)) return [...place, key];
       next.push(...parentOf(place, rootType), ...childrenOf(place, type, document, steps === 0));
     }

@@ -11,6 +11,7 @@ import { compareTemplates, isLoss } from './compare.ts';
 import { deliberateCause } from './deliberate.ts';
 import type { Cause } from './difference.ts';
 import { editedAfterWriting, editedPod, isUnchangedSince, stalePod, wasEdited } from './edits.ts';
+import { equivalentCause } from './equivalents.ts';
 import { judgeOldTypes } from './old-types.ts';
 import { lastStageOf, probePod, type Loss, type Outcome } from './stages.ts';
 
@@ -46,6 +47,9 @@ function evidentCause(loss: Loss, { job, role, outcome, ask }: Inquiry): Cause |
     const summary = loss.change === 'dropped' ? 'Go leaves out empty values.' : 'The same quantity, in canonical form.';
     return { code: 'equivalent', summary };
   }
+  const result = lastStageOf(outcome);
+  const equivalent = loss.lostAt === 'stored' ? undefined : equivalentCause(loss, result);
+  if (equivalent) return equivalent;
   if (loss.nature === 'shadowed') {
     return {
       code: 'shadowed',
@@ -58,7 +62,6 @@ function evidentCause(loss: Loss, { job, role, outcome, ask }: Inquiry): Cause |
     const podSchema = ask({ type: 'schema', apiVersion: 'v1', kind: 'Pod', optional: true });
     if (!podSchema || fateOf(podSchema, loss.path) !== 'declared') return notAPodField(loss);
   }
-  const result = lastStageOf(outcome);
   return loss.lostAt === 'stored' || result === undefined ? undefined : deliberateCause(job, role, loss, result);
 }
 
@@ -117,7 +120,7 @@ function lostAfterStoring(loss: Loss, suspects: readonly Loss[], inquiry: Inquir
   const oldTypes = judgeOldTypes(job, loss, suspects);
   if (oldTypes?.strength === 'proven') return oldTypes.cause;
   const edit = stalePod(job, [...role.template, ...loss.path], loss, outcome) ?? editedPod(loss, outcome);
-  if (edit) return edit;
+  if (edit && !edit.doubtful) return edit;
   if (loss.lostAt === 'pod' && loss.path[1] === 'schedulingGates' && loss.change === 'dropped') {
     return { code: 'equivalent', summary: 'A scheduling gate is removed when its controller lets the pod go.' };
   }
@@ -137,6 +140,8 @@ function lostAfterStoring(loss: Loss, suspects: readonly Loss[], inquiry: Inquir
       remedy: 'Ask an admin which; `kubectl get mutatingwebhookconfigurations` lists the webhooks.',
     };
   }
+
+  if (edit) return edit;
 
   const made = outcome.pod?.raw ?? outcome.workload;
   const doubtful = !isUnchangedSince(job, made && createdAt(made)) && !job.operator.profile.rewritesSpec;

@@ -1,7 +1,7 @@
-// Differences that the operator, or a well-known injector, makes by design.
+// Differences that the operator makes by design.
 import type { Job } from '../inventory/job.ts';
 import { toDotted, type Path } from '../json/path.ts';
-import { at, stringAt, type Json } from '../json/value.ts';
+import type { Json } from '../json/value.ts';
 import type { Role } from '../kinds/kind.ts';
 import type { Cause } from './difference.ts';
 import type { Loss } from './stages.ts';
@@ -31,17 +31,5 @@ export function deliberateCause(job: Job, role: Role, loss: Loss, result: Json):
     const summary = `${profile.operator} sets this label itself, to find its pods.`;
     return { code: 'overwritten', summary, remedy: 'Use another label.' };
   }
-  if (isProxiedProbe(loss, result)) {
-    return { code: 'equivalent', summary: "Istio sends the probe through its sidecar, which calls the template's." };
-  }
   return undefined;
-}
-
-function isProxiedProbe({ actualPath }: Loss, pod: Json): boolean {
-  const probe = at(pod, ...actualPath.slice(0, 4));
-  return (
-    /Probe$/.test(String(actualPath[3])) &&
-    actualPath.length > 4 &&
-    !!stringAt(probe, 'httpGet', 'path')?.startsWith('/app-health/')
-  );
 }

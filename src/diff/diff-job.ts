@@ -12,13 +12,19 @@ import { subjectOf } from '../objects/subject.ts';
 import { count, listed } from '../text/phrases.ts';
 import { causesOf } from './cause.ts';
 import type { Cause, Difference } from './difference.ts';
+import { traceJobSettings, WHOLE_JOB } from './job-settings.ts';
 import { sharedCause, traceShared } from './shared.ts';
 import { groupOutcomes, lastStageOf, outcomesOf, traceRole, type Group, type Loss, type Outcome } from './stages.ts';
 
 type Ask = Evidence['value'];
 
 const traceJob = (job: Job, everything: boolean): [Role, Group[]][] =>
-  job.stored ? job.roles.map((role) => [role, traceRole(job, role, everything)]) : [];
+  job.stored
+    ? [
+        [WHOLE_JOB, traceJobSettings(job)],
+        ...job.roles.map((role): [Role, Group[]] => [role, traceRole(job, role, everything)]),
+      ]
+    : [];
 const tracedLosses = memoize((job: Job) => traceJob(job, false));
 
 /** Every way in which a job's pods are not what was asked for. `everything` adds what is harmless. */
@@ -26,7 +32,7 @@ export function diffJob(job: Job, evidence: Pick<Evidence, 'value'>, everything 
   const ask: Ask = (request) => evidence.value(request);
   const entries = (everything ? traceJob(job, true) : tracedLosses(job)).flatMap(([role, groups]) => [
     ...groups.flatMap((group) => ownDifferences(job, role, group, ask)),
-    ...sharedDifferences(job, role, ask),
+    ...(role === WHOLE_JOB ? [] : sharedDifferences(job, role, ask)),
   ]);
   return entries.length < 2 ? entries : collapse(entries);
 }

@@ -1,7 +1,7 @@
 // Differences that someone made on purpose, after the job or the pod was created.
 import type { Job } from '../inventory/job.ts';
 import type { Path } from '../json/path.ts';
-import { numberAt, stringAt, type JsonObject } from '../json/value.ts';
+import { at, numberAt, stringAt, type JsonObject } from '../json/value.ts';
 import { writersAt, writersOf, writesSpec, writesStatus, type Writer } from '../objects/managed-fields.ts';
 import { annotationOf, createdAt, kindOf, labelOf, nameOf } from '../objects/metadata.ts';
 import type { Cause } from './difference.ts';
@@ -55,8 +55,12 @@ export function stalePod(job: Job, path: Path, loss: Loss, { pod, workload }: Ou
   // An operator that keeps the workload in step has seen the edit, and still lost the field.
   const syncedAt = loss.lostAt === 'workload' && made ? writersOf(made).find(writesSpec)?.time : undefined;
   if (editor && (syncedAt ?? 0) < (editor.time ?? 0)) {
-    const summary = `The ${kindOf(made)} is older than the template's last change, by ${by(editor)}.`;
-    return { code: 'stale-pod', summary, remedy: RECREATE };
+    // The time is that of the manager's last write to any field, and whoever created the job has written them all.
+    const doubtful = loss.change === 'dropped' && at(editor.fields, 'f:spec', '.') !== undefined;
+    const summary = doubtful
+      ? `The ${kindOf(made)} is older than the job's last change, by ${by(editor)}. If that did not add this setting, the operator lost it.`
+      : `The ${kindOf(made)} is older than the template's last change, by ${by(editor)}.`;
+    return { code: 'stale-pod', summary, remedy: RECREATE, doubtful };
   }
   if (loss.lostAt !== 'pod' || !pod || !workload || !isOldRevision(pod.raw, pod.via)) return undefined;
   const summary = `The pod is from an earlier revision of ${kindOf(workload)} ${nameOf(workload)}.`;

@@ -1,5 +1,17 @@
-import { Composer, isAlias, Lexer, Parser, visit, type Alias, type CST, type Node } from 'yaml';
+import {
+  Composer,
+  isAlias,
+  Lexer,
+  Parser,
+  visit,
+  type Alias,
+  CST,
+  type Document,
+  type Node,
+  type YAMLError,
+} from 'yaml';
 import { MAX_NESTING, SyntaxProblem, tooDeep } from './limits.ts';
+import { joinUnderIndented } from './yaml-lenient.ts';
 
 export interface YamlTree {
   root: Node | null;
@@ -9,27 +21,54 @@ export interface YamlTree {
 
 /** Parses one document, leaving every scalar a string. Offsets are into `text`. */
 export function parseYamlTree(text: string): YamlTree {
-  const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, resolveKnownTags: false });
-  const [document] = composer.compose(tokens(text));
-  if (!document) return { root: null, resolve: (node) => node };
-  const [error] = document.errors;
-  if (error)
-    throw new SyntaxProblem(
-      error.message.replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase()),
-      error.pos[0],
-    );
+  let { document, error } = compose(text);
+  if (error) {
+    const joined = joinUnderIndented(text);
+    if (joined !== text) ({ document, error } = compose(joined));
+    if (error)
+      throw new SyntaxProblem(
+        error.message.replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase()),
+        error.pos[0],
+      );
+    refoldQuotes(document?.contents ?? null, text);
+  }
+  const root = document?.contents ?? null;
 
   // The library's own look-up searches the document anew for each alias.
   let targets: Map<Alias, Node | undefined> | undefined;
   return {
-    root: document.contents,
+    root,
     resolve(node) {
       if (!isAlias(node)) return node;
-      const target = (targets ??= aliasTargets(document.contents)).get(node);
+      const target = (targets ??= aliasTargets(root)).get(node);
       if (!target) throw new SyntaxProblem(`no anchor is named ${node.source}`, node.range?.[0] ?? 0);
       return target;
     },
   };
+}
+
+function compose(text: string): { document: Document.Parsed | undefined; error: YAMLError | undefined } {
+  const [document] = new Composer({ schema: 'failsafe', uniqueKeys: false, resolveKnownTags: false }).compose(
+    tokens(text),
+  );
+  // kubectl takes a comment straight after a closing quote or bracket.
+  return { document, error: document?.errors.find(({ message }) => !message.startsWith('Comments must be separated')) };
+}
+
+/** Joining lines changed the spaces in quoted text, so that is read again from the original. */
+function refoldQuotes(root: Node | null, original: string): void {
+  visit(root, {
+    Scalar(_key, node) {
+      if (!node.range || (node.type !== 'QUOTE_DOUBLE' && node.type !== 'QUOTE_SINGLE')) return;
+      const type = node.type === 'QUOTE_DOUBLE' ? 'double-quoted-scalar' : 'single-quoted-scalar';
+      const source = original.slice(node.range[0], node.range[1]);
+      node.value = node.source = CST.resolveAsScalar(
+        { type, offset: 0, indent: 0, source },
+        false,
+        () => undefined,
+      ).value;
+    },
+  });
 }
 
 /** Feeds the parser by hand, to stop at the nesting limit rather than after the whole text. */

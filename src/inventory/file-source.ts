@@ -82,7 +82,8 @@ function misnamedKind(object: FileObject): FileProblem[] {
   if (findKind(group, kind)) return [];
   const meant = KINDS.find(
     (known) =>
-      closestWord(group, [known.group]) && kind.toLowerCase().replace(/\W|s$/g, '') === known.kind.toLowerCase(),
+      (group === '' || closestWord(group, [known.group])) &&
+      kind.toLowerCase().replace(/\W|s$/g, '') === known.kind.toLowerCase(),
   );
   return meant ? [{ ...object.position([]), reason: `did you mean kind ${meant.kind} of ${meant.group}?` }] : [];
 }

@@ -7,7 +7,7 @@ export function differenceJson(job: Job, difference: Difference): object {
   const { role, pods, path, change, lostAt, wanted, actual, cause, consequence, declaredIn, source } = difference;
   return {
     object: job.ref,
-    role: role.name,
+    role: role.name || null,
     pods,
     path: toPointer(path),
     change,

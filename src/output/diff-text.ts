@@ -1,4 +1,5 @@
 import { isFault, isNotice, type Difference, type JobDiff } from '../diff/difference.ts';
+import { WHOLE_JOB } from '../diff/job-settings.ts';
 import { outcomesOf } from '../diff/stages.ts';
 import { suggestCommand, type Query } from '../inventory/inventory.ts';
 import { isFinished, type Job } from '../inventory/job.ts';
@@ -39,7 +40,7 @@ export function jobDiffLines({ job, differences }: JobDiff, source: Source, styl
       style,
     );
   }
-  const lines = job.roles.flatMap((role) => {
+  const lines = [WHOLE_JOB, ...job.roles].flatMap((role) => {
     const own = differences.filter((difference) => difference.role === role);
     const idle = job.pods.length > 0 && role.replicas !== 0 && !job.pods.some((pod) => pod.role === role);
     return [
@@ -77,7 +78,7 @@ function roleLines(job: Job, role: Role, differences: readonly Difference[], sty
         ({ lostAt, cause }) => lostAt + cause.summary + (cause.remedy ?? ''),
       );
       return [
-        `  ${style.bold(printable(`${role.name} (${share})`))}`,
+        `  ${style.bold(printable(role === WHOLE_JOB ? 'The job itself' : `${role.name} (${share})`))}`,
         ...[...faults.values()].flatMap((same) => [
           ...same.flatMap((difference) => hunk(difference, style)),
           ...paragraph(stages[same[0].lostAt], `      ${style.dim('Lost at:')} `, style),
@@ -121,8 +122,8 @@ function remark({ field, wanted, actual, change, cause }: Difference, style: Sty
 export function diffSummary(diffs: readonly JobDiff[], complete: boolean): string {
   const faultsOf = ({ differences }: JobDiff): number => differences.filter(({ cause }) => isFault(cause)).length;
   const faults = diffs.reduce((total, diff) => total + faultsOf(diff), 0);
-  const podless = diffs.filter(({ job }) => job.pods.length === 0).length;
-  const rest = podless > 0 ? ` ${count(podless, 'job has', 'jobs have')} no pods to compare.` : '';
+  const podless = diffs.filter(({ job }) => !job.pods.some(({ role }) => role)).length;
+  const rest = podless > 0 ? ` For ${count(podless, 'job')}, no pod could be compared.` : '';
   if (faults > 0)
     return `${count(faults, 'setting')} lost in ${diffs.filter(faultsOf).length} of ${count(diffs.length, 'job')}.${rest}`;
   if (podless === diffs.length) return rest.trim();

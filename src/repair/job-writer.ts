@@ -37,7 +37,13 @@ export class JobWriter {
   async delete(base: JsonObject, propagationPolicy: Propagation): Promise<void> {
     // With a body, the server ignores dryRun in the URL.
     const body = { preconditions: preconditionsOf(base), propagationPolicy, ...(this.dryRun && { dryRun: ['All'] }) };
-    await this.#guarded(base, { method: 'DELETE', path: this.#path(), body });
+    const request = { method: 'DELETE', path: this.#path(), body } as const;
+    await this.#guarded(base, request).catch((error: unknown) => {
+      // A delete that itself takes away the last finalizer passes our resourceVersion, and then fails the server's
+      // second check against an empty one, every time. The uid alone gets through.
+      if (!hasStatus(error, 409) || !error.message.includes('ResourceVersion in precondition: ,')) throw error;
+      return this.#guarded(base, { ...request, body: { ...body, preconditions: { uid: body.preconditions.uid } } });
+    });
   }
 
   create(object: JsonObject): Promise<JsonObject> {

@@ -2,8 +2,8 @@ import type { Difference } from '../diff/difference.ts';
 import { suggestCommand, type Inventory } from '../inventory/inventory.ts';
 import type { Job } from '../inventory/job.ts';
 import { jobArguments } from '../inventory/selection.ts';
-import { toDotted } from '../json/path.ts';
-import { count, preview, truncate } from '../text/phrases.ts';
+import { briefName, fieldName } from '../objects/subject.ts';
+import { count, preview } from '../text/phrases.ts';
 import type { Report } from './rule.ts';
 
 const WHERE = { stored: 'the stored job', workload: 'the workload', pod: 'the pod' };
@@ -12,11 +12,13 @@ const WHERE = { stored: 'the stored job', workload: 'the workload', pod: 'the po
 export function reportDifference(job: Job, difference: Difference, inventory: Inventory): Omit<Report, 'severity'> {
   const { role, pods, path, field, subject, wanted, actual, lostAt, cause, consequence, source, declaredIn } =
     difference;
-  const name = toDotted(field.slice(field.findLastIndex((step) => typeof step === 'string')));
+  const name = fieldName(field);
   const result = actual === undefined ? 'it is missing' : `it is ${preview(actual, 60)}`;
   const reach =
-    pods.length > 0 ? `in ${count(pods.length, `${role.name} pod`)} ${result}` : `${result} for ${role.name}`;
-  const stage = lostAt === 'pod' ? '' : `, and already lost in ${WHERE[lostAt]}`;
+    pods.length > 0
+      ? `in ${count(pods.length, `${role.name} pod`)} ${result}`
+      : `${result}${role.name && ` for ${role.name}`}`;
+  const stage = lostAt === 'pod' || difference.cause.code === 'overwritten' ? '' : `, as early as in ${WHERE[lostAt]}`;
   const fact = `${name}${subject ? ` (${subject})` : ''} is set to ${preview(wanted ?? null, 60)}, but ${reach}${stage}.`;
   const manifest = job.written?.origin?.position([]).file;
   const target = [...jobArguments(job.ref), ...(manifest ? ['--manifest', manifest] : [])];
@@ -24,7 +26,7 @@ export function reportDifference(job: Job, difference: Difference, inventory: In
     object: job.ref,
     ...{ path, source, declaredIn },
     value: wanted,
-    brief: `Dropped: ${truncate(name, 32)}`,
+    brief: `Dropped: ${briefName(subject, field)}`,
     message: consequence ? `${fact} ${consequence}` : fact,
     evidence: [cause.summary],
     remedy: cause.remedy ?? 'Nothing is needed if that was meant.',

@@ -39,11 +39,11 @@ spec:
   check: ({ inventory, evidence }) =>
     inventory.selected.flatMap((job) =>
       diffJob(job, evidence)
-        .filter(({ cause }) => isFault(cause) && cause.code !== 'not-a-pod-field')
+        .filter(({ cause }) => (isFault(cause) || cause.doubtful) && cause.code !== 'not-a-pod-field')
         .map((difference) => ({
           ...reportDifference(job, difference, inventory),
           severity: difference.cause.doubtful ? 'warning' : 'error',
-          fault: true,
+          fault: isFault(difference.cause),
         })),
     ),
 

@@ -1,7 +1,9 @@
 import type { Job } from '../inventory/job.ts';
-import { at } from '../json/value.ts';
+import { at, stringAt } from '../json/value.ts';
+import { trueCondition } from '../objects/conditions.ts';
 import { isTerminating, type ObjectRef } from '../objects/metadata.ts';
 import { gpusHeldBy, gpusOf, isPodReady, sum } from '../objects/pods.ts';
+import { truncate } from '../text/phrases.ts';
 import { byUrgency } from './diagnose.ts';
 import type { Finding } from './rule.ts';
 
@@ -59,6 +61,10 @@ function summarise(job: Job, findings: Finding[]): JobSummary {
 
 function healthOf(job: Job, findings: readonly Finding[]): Pick<JobSummary, 'health' | 'reason'> {
   const [worst, ...others] = findings.filter(({ severity, fault }) => severity !== 'info' && fault !== false);
+  if (!worst && job.state === 'Failed') {
+    const reason = stringAt(trueCondition(job.raw, 'Failed'), 'reason');
+    return { health: 'warning', reason: reason ? `Failed: ${truncate(reason, 40)}` : 'Failed' };
+  }
   if (!worst) {
     return job.podsKnown
       ? { health: 'healthy', reason: undefined }

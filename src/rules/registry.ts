@@ -2,6 +2,7 @@ import { closestWord } from '../decode/suggest.ts';
 import { UserError } from '../errors.ts';
 import { creationRefused } from './creation-refused.ts';
 import { droppedSetting } from './dropped-setting.ts';
+import { markedInvalid } from './marked-invalid.ts';
 import { overwrittenSetting } from './overwritten-setting.ts';
 import type { Rule } from './rule.ts';
 import { undecodableValue } from './undecodable-value.ts';
@@ -11,6 +12,7 @@ import { untouchedJob } from './untouched-job.ts';
 export const RULES: readonly Rule[] = [
   undecodableValue,
   unknownField,
+  markedInvalid,
   creationRefused,
   untouchedJob,
   droppedSetting,

@@ -6,11 +6,10 @@ import type { Inventory } from '../inventory/inventory.ts';
 import { isFinished, type Job } from '../inventory/job.ts';
 import { isUntouched, peersOf, peersRequests } from '../inventory/waiting.ts';
 import { groupBy } from '../json/group.ts';
-import { toDotted } from '../json/path.ts';
 import { at, deepEqual } from '../json/value.ts';
 import { authorOf } from '../objects/author.ts';
 import { qualifiedName } from '../objects/metadata.ts';
-import { subjectOf } from '../objects/subject.ts';
+import { briefName, fieldName, subjectOf } from '../objects/subject.ts';
 import { capitalise, count, listed, preview } from '../text/phrases.ts';
 import { repairCommand } from './fix-advice.ts';
 import { impactOf } from './impact.ts';
@@ -76,6 +75,8 @@ function checkKind(selected: readonly [Job, ...Job[]], context: Context): Report
     };
     return decodeJob(job).faults.map((fault) => {
       const report = describe(job, fault, context.inventory);
+      if (fault.path[0] === 'metadata' && !job.stored)
+        return { ...report, message: `${report.message} The API server refuses the job.` };
       const since = unknownToOperator(job, fault.path);
       if (since === undefined) return { ...report, impact: impactOf(job), ...reach };
       const harmless = `${job.operator.profile.operator} predates this field (Kubernetes 1.${since}) and skips it; a newer operator would not.`;
@@ -88,28 +89,19 @@ function describe(job: Job, fault: DecodeFault, inventory: Inventory): Report {
   const { path, value, type } = fault;
   const fix = fixFor(job, fault);
   const subject = subjectOf(job.raw, path);
-  const field = toDotted(
-    path.slice(
-      Math.max(
-        0,
-        path.findLastIndex((step) => typeof step === 'string'),
-      ),
-    ),
-  );
   const readings = listed(
     fix.options.map((option) => preview(option.value)),
     4,
     'or',
   );
   const note = fix.note ? ` Note that ${fix.note}.` : '';
-  const named = subject.split(', ').find((part) => part.startsWith('env ')) ?? field;
   return {
     severity: 'error',
     object: job.ref,
     path,
     value,
-    brief: `Undecodable: ${named} is ${preview(value, 24)}`,
-    message: `${subject ? `${capitalise(subject)}: ` : ''}${field} ${describeFault(fault)}.`,
+    brief: `Undecodable: ${briefName(subject, path)} is ${preview(value, 24)}`,
+    message: `${subject ? `${capitalise(subject)}: ` : ''}${fieldName(path)} ${describeFault(fault)}.`,
     remedy: readings ? `Write ${readings}.${note}` : `Replace it with ${describeType(type)}.`,
     commands: [repairCommand(job, inventory, 'fix')],
     author: job.stored ? authorOf(job.raw, path) : undefined,

@@ -36,6 +36,17 @@ test.each([
     main({ livenessProbe: { httpGet: { port: 80 } } }),
     main({ livenessProbe: { httpGet: { port: 15020, path: '/app-health/tensorflow/livez' } } }),
   ],
+  [
+    'a toleration merged into a broader one',
+    { runtimeClassName: 'r', tolerations: [{ key: 'gpu', value: 'a', effect: 'NoSchedule' }] },
+    { runtimeClassName: 'r', tolerations: [{ key: 'gpu', operator: 'Exists' }] },
+  ],
+  ['a negative grace period', { terminationGracePeriodSeconds: -1 }, { terminationGracePeriodSeconds: 1 }],
+  [
+    'another word for on',
+    main({ env: [{ name: 'PYTHONUNBUFFERED', value: 'true' }] }),
+    main({ env: ['true', '1'].map((value) => ({ name: 'PYTHONUNBUFFERED', value })) }),
+  ],
   ['a nameless container', { containers: [{ workingDir: '/a' }] }, main({ workingDir: '/a' })],
 ])('%s: no fault', async (_, wanted, actual) => expect(await compare(wanted, actual)).toEqual([]));
 
@@ -137,5 +148,16 @@ test('a manifest in another namespace is not taken for the job', async () => {
   expect(await differencesOf([job, workerPod(job)], { manifests: [manifest('other')] })).toEqual([]);
   expect(await differencesOf([job, workerPod(job)], { manifests: [manifest('default')] })).toMatchObject([
     { lostAt: 'stored' },
+  ]);
+});
+
+test("the job's own settings, and whole roles, are traced to the stored job too", async () => {
+  const job = storedJob({});
+  const manifest = tfJob('job');
+  manifest.spec.runPolicy = { suspend: true };
+  manifest.spec.tfReplicaSpecs.Chief = manifest.spec.tfReplicaSpecs.Worker;
+  expect(await differencesOf([job, workerPod(job)], { manifests: [manifest] })).toMatchObject([
+    { path: '/spec/tfReplicaSpecs/Chief', role: null, lostAt: 'stored', fault: true },
+    { path: '/spec/runPolicy', role: null, lostAt: 'stored', fault: true },
   ]);
 });

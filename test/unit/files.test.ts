@@ -75,6 +75,15 @@ test('a syntax error names file and line, and everything else is still checked',
   expect(status).toBe(2);
 });
 
+test.each([
+  ['MPIJob', 'MpiJob'],
+  ['kubeflow.org/', 'kubeflow.or/'],
+  ['kubeflow.org/', ''],
+])('a job with %p mistyped as %p is not passed over in silence', async (right, wrong) => {
+  const { skipped } = await mljobJson(['doctor', '-f', '-'], { input: CLEAN.replace(right, wrong) });
+  expect(skipped).toEqual([{ what: '<stdin>:2', reason: 'did you mean kind MPIJob of kubeflow.org?' }]);
+});
+
 const bomb = (item) =>
   [
     'a0: &a0 {x: 1}',

@@ -61,6 +61,14 @@ describe('undecodable-value', () => {
     expect(await findingsOf([bad, neighbour, pod])).toMatchObject([{ impact: { scope, certainty } }]);
   });
 
+  test("a fault in a manifest's own metadata stops no operator", async () => {
+    const [finding] = await findingsOf([tfJob('job', { metadata: { labels: { v: 1 } } })]);
+    expect([finding.impact, finding.message]).toEqual([
+      undefined,
+      expect.stringContaining('The API server refuses the job.'),
+    ]);
+  });
+
   test('takes the spelling from a manifest, and never from a dump', async () => {
     const text = (metadata) => JSON.stringify(withContainer({ args: ['X'] }, { metadata })).replace('"X"', '1.10');
     expect((await findingsOf(text({})))[0].fix).toMatchObject({ safe: true, options: [{ value: '1.10' }] });
@@ -81,6 +89,8 @@ describe('unknown-field', () => {
     ],
     [{ spec: { containers: [container('c', { limits: { cpu: 1 } })] } }, 'containers[0].resources.'],
     [{ spec: { containers: [container('c', { evn: [] })] } }, 'Did you mean env?'],
+    [{ template: { resources: { limits: { cpu: 1 } } } }, 'template.spec.containers[0].'],
+    [{ spec: { containers: [container('c', { resources: { 'nvidia.com/gpu': 1 } })] } }, 'resources.limits.'],
     [{ template: { labels: { a: 'b' } } }, 'It belongs under spec.tfReplicaSpecs.Worker.template.metadata.'],
   ])('%j is an error', async (options, hint) => {
     expect(await findingsOf([tfJob('job', options)])).toMatchObject([
@@ -91,6 +101,12 @@ describe('unknown-field', () => {
   test.each(['nonsense', '__proto__', 'constructor'])('%s, which is like no field, is a warning', async (key) => {
     expect(await findingsOf([tfJob('job', { spec: { [key]: 1 } })])).toMatchObject([
       { severity: 'warning', path: `${POD}/${key}` },
+    ]);
+  });
+
+  test("another kind's key for the roles is an error", async () => {
+    expect(await findingsOf([{ ...tfJob('job'), kind: 'PyTorchJob' }])).toMatchObject([
+      { severity: 'error', message: expect.stringContaining('Did you mean pytorchReplicaSpecs?') },
     ]);
   });
 

@@ -1,0 +1,39 @@
+// A CRD prunes a job's own settings, such as `runPolicy.suspend` or a whole role, as silently as those of its pods.
+import { childType, type GoType } from '../decode/types.ts';
+import type { Job } from '../inventory/job.ts';
+import type { Path } from '../json/path.ts';
+import { at, isObject, type Json } from '../json/value.ts';
+import type { Role } from '../kinds/kind.ts';
+import { isMeaningful } from './meaning.ts';
+import type { Group, Loss } from './stages.ts';
+
+/** Stands in for a role where a setting belongs to the job itself. */
+export const WHOLE_JOB: Role = { name: '', template: [], replicas: 0 };
+
+/** What was written outside the pod templates, and is missing from the stored job. */
+export function traceJobSettings(job: Job): Group[] {
+  const losses: Loss[] = [];
+  function visit(wanted: Json | undefined, type: GoType | undefined, path: Path): void {
+    if (
+      !type ||
+      (type.kind === 'struct' && type.name === 'PodTemplateSpec') ||
+      !isMeaningful(path.at(-1), wanted, type)
+    )
+      return;
+    if (at(job.raw, ...path) === undefined) {
+      losses.push({
+        path,
+        actualPath: path,
+        change: 'dropped',
+        wanted,
+        actual: undefined,
+        lostAt: 'stored',
+        template: undefined,
+      });
+    } else if (isObject(wanted) && type.kind !== 'any') {
+      for (const [key, item] of Object.entries(wanted)) visit(item, childType(type, key), [...path, key]);
+    }
+  }
+  visit(job.written?.raw.spec, childType(job.operator.profile.type, 'spec'), ['spec']);
+  return losses.length === 0 ? [] : [{ outcomes: [{ pod: undefined, workload: undefined }], losses }];
+}
