@@ -4,6 +4,7 @@ import { defineCommand, usageError } from '../src/cli/command.ts';
 import { fixFiles } from '../src/cli/fix-files.ts';
 import { fixJobs } from '../src/cli/fix-jobs.ts';
 import { connectionFlags, fileFlags, manifestFlag, selectionFlags } from '../src/cli/flags.ts';
+import { hasScreen, openRepairScreen } from '../src/cli/repair-screen.ts';
 import { parseSetting } from '../src/repair/edits.ts';
 
 export default defineCommand({
@@ -12,6 +13,7 @@ export default defineCommand({
   description: [
     'Mend undecodable values and misplaced keys. The change is previewed, tried as a server dry-run, saved in the history, and only then made.',
     'A fault with one reading, such as true for "true", is mended as it stands. One with several, such as 4GB, is a choice: it is asked in a terminal, and otherwise taken from --set. With -f, the manifest is mended instead, keeping its comments, anchors and spelling.',
+    'With no arguments, in a terminal, it opens the screen of `repair`.',
   ],
   examples: [
     ['Mend one job', 'mpijob/allreduce -n team-a'],
@@ -36,7 +38,11 @@ export default defineCommand({
     const invocation = { words, flags, terminal, settings: (flags.set ?? []).map(parseSetting) };
     if (flags.filename) return fixFiles(invocation);
     if (flags.write) throw usageError('fix', '--write needs -f FILE');
-    if (words.length === 0 && !flags.all) throw usageError('fix', 'name the job to fix, or pass --all or -f FILE');
+    if (words.length === 0 && !flags.all) {
+      const isBare = !flags.yes && !flags['dry-run'] && !flags.set && !flags.recreate;
+      if (isBare && hasScreen()) return openRepairScreen(invocation, false);
+      throw usageError('fix', 'name the job to fix, or pass --all or -f FILE');
+    }
     return withWorkspace(invocation, (workspace, query) => fixJobs(invocation, workspace, query));
   },
 });

@@ -1,11 +1,13 @@
 import * as Flags from '@oclif/core/flags';
-import { defineCommand } from '../src/cli/command.ts';
+import { defineCommand, usageError } from '../src/cli/command.ts';
 import { connectionFlags, fileFlags, selectionFlags } from '../src/cli/flags.ts';
 import { listRows, visibleQuarantines } from '../src/cli/list-rows.ts';
-import { noJobsNotice, withJobs } from '../src/cli/session.ts';
+import { watchRows } from '../src/cli/list-watch.ts';
+import { noJobsNotice, queryFor, withCluster, withJobs } from '../src/cli/session.ts';
 import { EXIT } from '../src/errors.ts';
+import type { Inventory } from '../src/inventory/inventory.ts';
 import { documentLines } from '../src/output/document.ts';
-import { jobJson, jobNames, jobTable } from '../src/output/job-table.ts';
+import { jobJson, jobNames, jobTable, type Row } from '../src/output/job-table.ts';
 import { skippedLines } from '../src/output/skipped.ts';
 
 export default defineCommand({
@@ -28,35 +30,50 @@ export default defineCommand({
       options: ['wide', 'json', 'yaml', 'name'] as const,
       description: 'The format',
     })(),
+    watch: Flags.boolean({ char: 'w', description: 'Go on, and print each job again when it changes' }),
     'no-headers': Flags.boolean({ description: 'Leave out the heading of the table' }),
     ...connectionFlags,
   },
 
-  run: ({ words, flags, terminal }) =>
-    withJobs({ words, flags: { ...flags, 'no-probe': true }, terminal }, async (context, cluster) => {
-      const { inventory } = context;
-      const rows = await listRows(
-        context,
-        cluster ? await visibleQuarantines(cluster, inventory.query.namespace, terminal) : [],
-      );
-      const { output } = flags;
+  run({ words, flags, terminal }) {
+    const invocation = { words, flags: { ...flags, 'no-probe': true }, terminal };
+    const { output } = flags;
+
+    /** `all` sets the widths of the columns. */
+    function print(rows: readonly Row[], all: readonly Row[], inventory: Inventory, isFirst: boolean): void {
       if (output === 'json' || output === 'yaml') {
-        terminal.print(documentLines(output, { jobs: rows.map(jobJson) }, inventory.skipped));
+        const separator = output === 'yaml' && !isFirst ? ['---'] : [];
+        terminal.print([...separator, ...documentLines(output, { jobs: rows.map(jobJson) }, inventory.skipped)]);
       } else if (rows.length === 0) {
         terminal.notice([noJobsNotice(inventory)]);
       } else if (output === 'name') {
         terminal.print(jobNames(rows));
       } else {
-        const withNamespace = inventory.query.namespace === undefined;
         const options = {
           now: inventory.snapshot.now,
-          withNamespace,
+          withNamespace: !inventory.query.namespace,
           wide: output === 'wide',
-          headers: !flags['no-headers'],
         };
-        terminal.print(jobTable(rows, options, terminal.style));
+        const lines = jobTable(isFirst ? rows : [...rows, ...all], options, terminal.style);
+        terminal.print(lines.slice(isFirst && !flags['no-headers'] ? 0 : 1, rows.length + 1));
       }
+    }
+
+    if (flags.watch) {
+      if (flags.filename) throw usageError('list', '-w watches a cluster, not files');
+      return withCluster(invocation, async (cluster) =>
+        watchRows(cluster, await queryFor(invocation, cluster), terminal, print),
+      );
+    }
+    return withJobs(invocation, async (context, cluster) => {
+      const { inventory } = context;
+      const rows = await listRows(
+        context,
+        cluster ? await visibleQuarantines(cluster, inventory.query.namespace, terminal) : [],
+      );
+      print(rows, rows, inventory, true);
       terminal.notice(skippedLines(inventory.skipped, terminal.noticeStyle));
       return EXIT.ok;
-    }),
+    });
+  },
 });

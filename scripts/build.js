@@ -11,6 +11,14 @@ const leanOclif = {
   },
 };
 
+// With DEV=true in the environment, Ink would load React's devtools, which are not installed.
+const noDevtools = {
+  name: 'no-devtools',
+  setup(bundler) {
+    bundler.onLoad({ filter: /ink[\\/]build[\\/]devtools\.js$/ }, () => ({ contents: '' }));
+  },
+};
+
 rmSync('dist', { recursive: true, force: true });
 await build({
   entryPoints: { main: 'src/cli/entry.ts' },
@@ -27,6 +35,6 @@ await build({
   banner: {
     js: "import{createRequire as __mljobRequire}from'node:module';const require=__mljobRequire(import.meta.url);",
   },
-  plugins: [leanOclif],
+  plugins: [leanOclif, noDevtools],
   logLevel: 'warning',
 });

@@ -1,5 +1,6 @@
 // Replays recordings of real operators into a throwaway control plane, and runs the plugin on them.
 import { spawnSync } from 'node:child_process';
+import { createInterface } from 'node:readline/promises';
 import { NoBinariesError } from '../test/support/binaries.ts';
 import { startControlPlane } from '../test/support/control-plane.ts';
 import { recording, recordingPath } from '../test/support/fixtures.ts';
@@ -48,6 +49,16 @@ async function onCluster() {
     await load(plane.api);
     const env = { KUBECONFIG: plane.kubeconfig, XDG_STATE_HOME: plane.directory };
     for (const [comment, args] of STEPS) show(comment, args, env);
+    if (process.stdin.isTTY && process.stdout.isTTY) {
+      const prompt = createInterface(process.stdin, process.stdout);
+      await prompt
+        .question(
+          '\nPress Enter to mend these on the interactive screen. No operator runs here, so no new pods appear. ',
+        )
+        .catch(() => {});
+      prompt.close();
+      show('From finding to fix', ['repair', '-A'], env);
+    }
   } finally {
     await plane.stop();
   }

@@ -17,6 +17,10 @@ export const COMMANDS: ReadonlyMap<string, Entry> = new Map([
     { summary: 'Show the settings that never reached the pods', load: () => import('../../commands/diff-pods.ts') },
   ],
   [
+    'repair',
+    { summary: 'Go from finding to fix on an interactive screen', load: () => import('../../commands/repair.ts') },
+  ],
+  [
     'fix',
     {
       summary: 'Mend undecodable values and misplaced keys, in a cluster or in a file',

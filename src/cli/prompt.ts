@@ -1,11 +1,9 @@
 import { createInterface } from 'node:readline';
-import { UserError } from '../errors.ts';
 import type { Job } from '../inventory/job.ts';
-import { toDotted, toPointer } from '../json/path.ts';
-import { choiceHeading } from '../output/plan-text.ts';
-import { resolveEdits, settingFor, type Setting } from '../repair/edits.ts';
+import { toPointer } from '../json/path.ts';
+import { choiceHeading, optionLabel } from '../output/plan-text.ts';
+import { settingFor, settingProblem, type Setting } from '../repair/edits.ts';
 import type { Finding } from '../rules/rule.ts';
-import { preview } from '../text/phrases.ts';
 import { printable } from '../text/printable.ts';
 import type { Terminal } from './terminal.ts';
 
@@ -32,7 +30,7 @@ export async function confirm(question: string): Promise<boolean> {
 /** Asks which reading of a fault is meant. Undefined if the user leaves it. */
 export async function askChoice(job: Job, finding: Finding, terminal: Terminal): Promise<Setting | undefined> {
   const options = finding.fix?.options ?? [];
-  const labels = options.map(({ path, value, from }) => (from ? `move it to ${toDotted(path)}` : preview(value, 100)));
+  const labels = options.map(optionLabel);
   const typed = finding.category === 'undecodable' ? ['type another value'] : [];
   terminal.notice([
     ...choiceHeading(finding, terminal.noticeStyle),
@@ -47,13 +45,9 @@ export async function askChoice(job: Job, finding: Finding, terminal: Terminal):
       pointer: toPointer(finding.path ?? []),
       text: await readLine('    Value, as JSON (null removes the field): '),
     };
-    try {
-      resolveEdits(job, [finding], [setting]);
-      if (setting.text !== '') return setting;
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      terminal.notice([`    ${printable(error.message)}`]);
-    }
+    const problem = settingProblem(job, finding, setting);
+    if (problem) terminal.notice([`    ${printable(problem)}`]);
+    else if (setting.text !== '') return setting;
   }
 }
 

@@ -9,6 +9,7 @@ export class Terminal {
   readonly style: Style;
   readonly noticeStyle: Style;
   #showsProgress = false;
+  #held: string[] | undefined;
 
   constructor(readonly env: NodeJS.ProcessEnv) {
     this.style = styleFor(process.stdout, env);
@@ -26,7 +27,17 @@ export class Terminal {
   }
 
   notice(lines: readonly string[]): void {
-    this.#write(process.stderr, lines);
+    if (this.#held) this.#held.push(...lines);
+    else this.#write(process.stderr, lines);
+  }
+
+  /** Keeps notices off a full-screen interface. Gives the function that prints them. */
+  holdNotices(): () => void {
+    const held = (this.#held = []);
+    return () => {
+      this.#held = undefined;
+      this.notice(held);
+    };
   }
 
   /** Shows `status` on stderr while a task takes longer than a second. */

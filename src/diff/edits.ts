@@ -2,7 +2,14 @@
 import type { Job } from '../inventory/job.ts';
 import type { Path } from '../json/path.ts';
 import { at, numberAt, stringAt, type JsonObject } from '../json/value.ts';
-import { writersAt, writersOf, writesSpec, writesStatus, type Writer } from '../objects/managed-fields.ts';
+import {
+  FIELD_MANAGER,
+  writersAt,
+  writersOf,
+  writesSpec,
+  writesStatus,
+  type Writer,
+} from '../objects/managed-fields.ts';
 import { annotationOf, createdAt, kindOf, labelOf, nameOf } from '../objects/metadata.ts';
 import type { Cause } from './difference.ts';
 import type { Loss, Outcome } from './stages.ts';
@@ -51,6 +58,19 @@ export function editedAfterWriting(job: Job, path: Path): Cause {
 
 export function stalePod(job: Job, path: Path, loss: Loss, { pod, workload }: Outcome): Cause | undefined {
   const made = loss.lostAt === 'workload' ? workload : pod?.raw;
+  const age = made && (createdAt(job.raw) ?? NaN) - (createdAt(made) ?? NaN);
+  // Times are whole seconds, and a restore can be quicker than that.
+  if (
+    made &&
+    age !== undefined &&
+    (age > 0 || (age === 0 && writersAt(job.raw, path).some(({ manager }) => manager === FIELD_MANAGER)))
+  ) {
+    return {
+      code: 'stale-pod',
+      summary: `The ${kindOf(made)} is older than the job, which was created again and took it over.`,
+      remedy: RECREATE,
+    };
+  }
   const editor = made && editorSince(job, path, createdAt(made));
   // An operator that keeps the workload in step has seen the edit, and still lost the field.
   const syncedAt = loss.lostAt === 'workload' && made ? writersOf(made).find(writesSpec)?.time : undefined;

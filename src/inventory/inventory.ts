@@ -28,12 +28,27 @@ export interface Inventory {
   skipped: readonly Skipped[];
 }
 
-export function buildInventory(snapshot: Snapshot, query: Query): Inventory {
+/** Jobs that are just as they were in `previous` are taken over from it, with all that is cached about them. */
+export function buildInventory(snapshot: Snapshot, query: Query, previous?: Inventory): Inventory {
+  const earlier = new Map(previous?.jobs.map((job) => [job.raw, job]));
   const graph = new OwnerGraph(snapshot.objects);
-  const jobs = assembleJobs(graph, { ...snapshot, manifests: query.manifests }).sort(byName);
-  const selected = selectJobs(jobs, query.selection, snapshot, query.namespace);
+  const jobs = assembleJobs(graph, { ...snapshot, manifests: query.manifests })
+    .map((job) => unchanged(earlier.get(job.raw), job) ?? job)
+    .sort(byName);
+  const selected = selectJobs(jobs, query.selection, previous ? undefined : snapshot, query.namespace);
   const skipped = [...snapshot.skipped, ...unknownVersions(selected), ...unusedManifests(jobs, query.manifests)];
   return { snapshot, query, graph, jobs, selected, skipped };
+}
+
+function unchanged(before: Job | undefined, now: Job): Job | undefined {
+  if (!before) return undefined;
+  const partsOf = ({ children, pods, operator }: Job): unknown[] => [
+    ...children,
+    ...pods.flatMap(({ raw, via }) => [raw, ...via]),
+    ...operator.candidates,
+  ];
+  const [old, current] = [partsOf(before), partsOf(now)];
+  return old.length === current.length && old.every((part, index) => part === current[index]) ? before : undefined;
 }
 
 function byName({ ref: first }: Job, { ref: second }: Job): number {

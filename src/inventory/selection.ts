@@ -63,7 +63,13 @@ export function parseSelection(words: readonly string[], kindFlags: readonly str
   };
 }
 
-export function selectJobs(jobs: readonly Job[], selection: Selection, snapshot: Snapshot, namespace?: string): Job[] {
+/** Each name must fit one job of `snapshot`. Without that, as in a watch, named jobs may come and go. */
+export function selectJobs(
+  jobs: readonly Job[],
+  selection: Selection,
+  snapshot: Snapshot | undefined,
+  namespace?: string,
+): Job[] {
   const inScope = jobs.filter(
     (job) =>
       selection.kinds.includes(job.kind) &&
@@ -71,8 +77,12 @@ export function selectJobs(jobs: readonly Job[], selection: Selection, snapshot:
       selection.labels(labelsOf(job.raw)),
   );
   if (selection.targets.length === 0) return inScope;
+  if (!snapshot) return inScope.filter((job) => selection.targets.some((target) => isNamed(job, target)));
   return [...new Set(selection.targets.map((target) => findTarget(inScope, target, snapshot, namespace)))];
 }
+
+const isNamed = ({ kind, ref }: Job, target: Target): boolean =>
+  target.kinds.includes(kind) && ref.name === target.name;
 
 export function findTarget(
   jobs: readonly Job[],
@@ -80,7 +90,7 @@ export function findTarget(
   snapshot: Snapshot,
   namespace: string | undefined,
 ): Job {
-  const named = jobs.filter(({ kind, ref }) => target.kinds.includes(kind) && ref.name === target.name);
+  const named = jobs.filter((job) => isNamed(job, target));
   // A dump read together with its manifests holds the job twice.
   const matches = named.some(({ stored }) => stored) ? named.filter(({ stored }) => stored) : named;
   if (matches[0] && matches.length === 1) return matches[0];

@@ -12,7 +12,7 @@ import { isFinished, type Job } from './job.ts';
 import { OwnerGraph } from './owner-graph.ts';
 
 export const GRACE_MS = 5 * 60_000;
-const EVENTS: ResourceName = { kind: 'Event', group: '', plural: 'events' };
+export const EVENTS: ResourceName = { kind: 'Event', group: '', plural: 'events' };
 const REFUSAL = /^FailedCreate|Validation|^ErrResourceExists$/;
 
 export interface Context {

@@ -29,9 +29,9 @@ const v1Standalone: OperatorProfile = {
   overwrites: V1_OVERWRITES,
 };
 
-const firstV2beta1: OperatorProfile = {
+const v2beta1: OperatorProfile = {
   ...v1Standalone,
-  operator: 'mpi-operator v0.3',
+  operator: 'mpi-operator',
   version: 'v2beta1',
   type: kubeflowType({
     Spec: {
@@ -42,17 +42,11 @@ const firstV2beta1: OperatorProfile = {
       mpiImplementation: 'string',
     },
   }),
-  kubernetesTypes: { oldest: 19, newest: 19 },
+  kubernetesTypes: { oldest: 19, newest: 35 },
+  labels: { job: TRAINING_OPERATOR_LABELS.job, role: 'training.kubeflow.org/job-role' },
   workloads: ['Job'],
   creates: ['ConfigMap', 'Secret', 'Service', 'PodGroup'],
   overwrites: V2BETA1_OVERWRITES,
-};
-
-const v2beta1: OperatorProfile = {
-  ...firstV2beta1,
-  operator: 'mpi-operator',
-  kubernetesTypes: { oldest: 25, newest: 35 },
-  labels: { job: TRAINING_OPERATOR_LABELS.job, role: 'training.kubeflow.org/job-role' },
 };
 
 const v1alpha2: OperatorProfile = {
@@ -114,5 +108,5 @@ export const mpiJob: JobKind = {
   group: KUBEFLOW,
   plural: 'mpijobs',
   shortNames: ['mj', 'mpij'],
-  profiles: [v2beta1, firstV2beta1, v1, v1Standalone, v1alpha2, v1alpha1],
+  profiles: [v2beta1, v1, v1Standalone, v1alpha2, v1alpha1],
 };

@@ -2,6 +2,9 @@ import type { Path } from '../json/path.ts';
 import { at, isObject, listAt, objectAt, stringAt, type Json, type JsonObject } from '../json/value.ts';
 import { parseTime } from './metadata.ts';
 
+/** The name under which our own writes are recorded. */
+export const FIELD_MANAGER = 'kubectl-mljob';
+
 /** One entry of `metadata.managedFields`. `time` is the manager's last write to any of its fields. */
 export interface Writer {
   manager: string;

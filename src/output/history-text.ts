@@ -5,7 +5,7 @@ import { isClusterEntry, undoesOf, undoneBy, type Entry } from '../repair/histor
 import { formatAge } from '../text/phrases.ts';
 import { table } from './layout.ts';
 
-function stateOf(entry: Entry, entries: readonly Entry[]): string {
+export function entryState(entry: Entry, entries: readonly Entry[]): string {
   return undoneBy(entry, entries) ? 'undone' : entry.finished ? 'done' : 'interrupted';
 }
 
@@ -19,7 +19,7 @@ export function historyTable(shown: readonly Entry[], all: readonly Entry[], now
     formatAge(now - Date.parse(entry.time)),
     [actionOf(entry), undoesOf(entry)].filter(Boolean).join(' '),
     isClusterEntry(entry) ? describeRef(entry.plan.object) : entry.file.path,
-    stateOf(entry, all),
+    entryState(entry, all),
     isClusterEntry(entry) ? entry.cluster.context || entry.cluster.server : '-',
   ]);
   return table([['ID', 'AGE', 'ACTION', 'OBJECT', 'STATE', 'CONTEXT'], ...rows]);
@@ -30,7 +30,7 @@ export function entryJson(entry: Entry, all: readonly Entry[]): object {
     id: entry.id,
     time: entry.time,
     action: actionOf(entry),
-    state: stateOf(entry, all),
+    state: entryState(entry, all),
     undoes: undoesOf(entry),
   };
   if (!isClusterEntry(entry)) return { ...common, file: entry.file.path };

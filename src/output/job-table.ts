@@ -19,7 +19,6 @@ export interface TableOptions {
   now: number;
   withNamespace: boolean;
   wide: boolean;
-  headers: boolean;
 }
 
 export function rowsOf(summaries: readonly JobSummary[], quarantines: readonly QuarantineSummary[] = []): Row[] {
@@ -75,10 +74,9 @@ export function jobTable(rows: readonly Row[], options: TableOptions, style: Sty
     ...(options.wide ? wide : []),
   ];
   const cells = [columns.map(([heading]) => heading), ...rows.map((row) => columns.map(([, cell]) => cell(row)))];
-  const lines = table(cells, (cell, row, column) =>
+  return table(cells, (cell, row, column) =>
     columns[column]?.[0] === 'HEALTH' ? paintSeverity(style, rows[row - 1]?.health ?? '')(cell) : cell,
   );
-  return options.headers ? lines : lines.slice(1);
 }
 
 /** Names that kubectl can look up, so not those of quarantined jobs. */

@@ -5,7 +5,7 @@ import { toDotted } from '../json/path.ts';
 import { describeRef } from '../objects/metadata.ts';
 import { choicesFor, settingFlags } from '../repair/edits.ts';
 import { describeStep, type Plan } from '../repair/plan.ts';
-import type { Finding } from '../rules/rule.ts';
+import type { Finding, FixOption } from '../rules/rule.ts';
 import { capitalise, preview } from '../text/phrases.ts';
 import { printable } from '../text/printable.ts';
 import { paragraph } from './layout.ts';
@@ -40,6 +40,10 @@ export function planLines(plan: Plan, style: Style): string[] {
     ...plan.effects.flatMap((effect, index) => paragraph(effect, labelled(style.dim('Effect: '), index), style)),
     ...plan.warnings.flatMap((warning) => paragraph(warning, labelled(style.yellow('Warning:'), 0), style)),
   ];
+}
+
+export function optionLabel({ path, value, from }: FixOption): string {
+  return from ? `Move it to ${toDotted(path)}` : preview(value, 100);
 }
 
 export function choiceHeading({ path, message, fix }: Finding, style: Style): string[] {

@@ -1,3 +1,4 @@
+import { FIELD_MANAGER } from '../objects/managed-fields.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { hasStatus, RequestError } from '../cluster/errors.ts';
 import { listFirstWorking, METADATA_ONLY } from '../cluster/list.ts';
@@ -10,7 +11,6 @@ import type { Child, Plan } from './plan.ts';
 
 /** As a label it holds the job's uid; as an annotation, its kind and name. */
 export const QUARANTINED_FROM = 'kubectl-mljob/quarantined-from';
-export const FIELD_MANAGER = 'kubectl-mljob';
 
 const MOST_CONFLICTS = 5;
 

@@ -40,6 +40,8 @@ export interface Resolution {
 
 const EDITABLE: Path[] = [['spec'], ['status'], ['metadata', 'labels'], ['metadata', 'annotations']];
 
+export const isEditable = (path: Path): boolean => EDITABLE.some((root) => startsWith(path, root));
+
 export function parseSetting(argument: string): Setting {
   const [, pointer, text] = /^(\/[^=]*)=(.*)$/s.exec(argument) ?? [];
   if (pointer !== undefined && text !== undefined) return { pointer, text };
@@ -101,15 +103,33 @@ export function applyEdit(document: JsonObject, { path, value, from }: Edit): Js
   return withValue(from ? withValue(document, from, undefined) : document, path, value);
 }
 
+class BadSetting extends UserError {
+  constructor(
+    what: string,
+    readonly why: string,
+  ) {
+    super(`${what}: ${why}`, ['Nothing was changed.']);
+  }
+}
+
+/** Why a value that is being typed for a finding will not do, if it will not. */
+export function settingProblem(job: Job, finding: Finding, setting: Setting): string | undefined {
+  try {
+    toEdit(job, [finding], setting);
+    return undefined;
+  } catch (error) {
+    if (error instanceof BadSetting) return error.why;
+    throw error;
+  }
+}
+
 function toEdit(job: Job, findings: readonly Finding[], { pointer, text }: Setting): Edit {
   const path = fromPointer(pointer, job.raw);
-  const refuse = (why: string): UserError =>
-    new UserError(`cannot set ${pointer} in ${describeRef(job.ref)}: ${why}`, ['Nothing was changed.']);
+  const refuse = (why: string): BadSetting => new BadSetting(`cannot set ${pointer} in ${describeRef(job.ref)}`, why);
   const value = readValue(text, job, path);
   if (value === undefined) throw refuse(`${text} is not JSON`);
   const isReported = findings.some((finding) => finding.path && samePath(finding.path, path));
-  if (!isReported && !EDITABLE.some((root) => startsWith(path, root)))
-    throw refuse('only the spec, status, labels and annotations can be set');
+  if (!isReported && !isEditable(path)) throw refuse('only the spec, status, labels and annotations can be set');
   const offList = path.findIndex((step, index) => {
     const parent = at(job.raw, ...path.slice(0, index));
     return isList(parent) ? typeof step !== 'number' || step > listAt(parent).length : !isObject(parent ?? {});

@@ -1,10 +1,11 @@
+import { FIELD_MANAGER } from '../objects/managed-fields.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { ApiError, hasStatus } from '../cluster/errors.ts';
 import { resourcePath } from '../cluster/paths.ts';
 import type { Request } from '../cluster/transport.ts';
 import { toJsonPatch, type Change } from '../json/changes.ts';
 import { deepEqual, type JsonObject } from '../json/value.ts';
-import { FIELD_MANAGER, preconditionsOf } from './children.ts';
+import { preconditionsOf } from './children.ts';
 import { Outdated, type Plan, type Propagation } from './plan.ts';
 
 /** Writes to one job. Each write holds only for the uid and resourceVersion that it was decided on. */

@@ -77,7 +77,12 @@ export type Planner = () => Promise<Plan>;
 
 /** A change that we, or the server, will not make. */
 export class Refusal extends UserError {
-  constructor(message: string, advice: readonly string[] = []) {
+  constructor(
+    message: string,
+    advice: readonly string[] = [],
+    /** The flag that would get past it. */
+    readonly overcomeBy?: 'recreate' | 'force',
+  ) {
     super(message, advice, EXIT.problems);
   }
 }

@@ -1,4 +1,5 @@
 // Where quarantined jobs are kept: in a Secret beside their pods, and in the local history.
+import { FIELD_MANAGER } from '../objects/managed-fields.ts';
 import { parseObject } from '../cluster/client.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { ApiError, hasStatus, RequestError } from '../cluster/errors.ts';
@@ -12,7 +13,7 @@ import { stringAt, type JsonObject } from '../json/value.ts';
 import { annotationOf, nameOf, namespaceOf, splitApiVersion, type ObjectRef } from '../objects/metadata.ts';
 import { truncate } from '../text/phrases.ts';
 import { archiveDocument, checkArchive, readArchiveDocument, type Archive, type ArchiveLabel } from './archive.ts';
-import { changeChild, FIELD_MANAGER, preconditionsOf } from './children.ts';
+import { changeChild, preconditionsOf } from './children.ts';
 import type { ClusterEntry } from './history.ts';
 import { Refusal, type Plan } from './plan.ts';
 import { entriesHere, type Workspace } from './workspace.ts';

@@ -40,6 +40,7 @@ export async function planCreation(
     throw new Refusal(
       `${describeRef(job.ref)} has ${job.state === 'Failed' ? 'failed' : 'succeeded'}, and would run again from the start`,
       ['Nothing was changed. Add --force if that is what you want.'],
+      'force',
     );
   }
   const owners = await Promise.all(ownersOf(desired).map((owner) => ownerProblem(cluster, job, owner)));

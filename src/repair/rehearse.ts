@@ -60,8 +60,12 @@ function refusalOf(error: ApiError, step: Step, plan: Plan, workspace: Workspace
       `Nothing was changed. ${verb === 'create' ? 'Mend what it names with --set.' : 'Whoever runs that webhook or policy can allow it.'}`,
     ]);
   }
-  return new Refusal(message, [
-    'Nothing was changed. If the field is immutable, or a webhook refuses every update of this job, replace the job and keep its pods:',
-    suggestCommand(workspace, ...plan.command, '--recreate'),
-  ]);
+  return new Refusal(
+    message,
+    [
+      'Nothing was changed. If the field is immutable, or a webhook refuses every update of this job, replace the job and keep its pods:',
+      suggestCommand(workspace, ...plan.command, '--recreate'),
+    ],
+    'recreate',
+  );
 }

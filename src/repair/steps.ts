@@ -1,3 +1,4 @@
+import { FIELD_MANAGER } from '../objects/managed-fields.ts';
 import { ApiError, hasStatus } from '../cluster/errors.ts';
 import { resourcePath } from '../cluster/paths.ts';
 import { applyChanges, changesBetween, withValue } from '../json/changes.ts';
@@ -5,7 +6,7 @@ import { samePath } from '../json/path.ts';
 import { at, deepEqual, type JsonObject } from '../json/value.ts';
 import { annotationOf, describeRef, uidOf } from '../objects/metadata.ts';
 import { truncate } from '../text/phrases.ts';
-import { FIELD_MANAGER } from './children.ts';
+
 import { Refusal, type Step } from './plan.ts';
 import { deleteSecret, storeInSecret } from './quarantine-store.ts';
 import type { Run } from './run.ts';

@@ -18,7 +18,8 @@ export function reportDifference(job: Job, difference: Difference, inventory: In
     pods.length > 0
       ? `in ${count(pods.length, `${role.name} pod`)} ${result}`
       : `${result}${role.name && ` for ${role.name}`}`;
-  const stage = lostAt === 'pod' || difference.cause.code === 'overwritten' ? '' : `, as early as in ${WHERE[lostAt]}`;
+  const stage =
+    lostAt === 'pod' || difference.cause.code === 'overwritten' ? '' : `; it was lost on the way to ${WHERE[lostAt]}`;
   const fact = `${name}${subject ? ` (${subject})` : ''} is set to ${preview(wanted ?? null, 60)}, but ${reach}${stage}.`;
   const manifest = job.written?.origin?.position([]).file;
   const target = [...jobArguments(job.ref), ...(manifest ? ['--manifest', manifest] : [])];

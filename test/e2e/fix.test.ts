@@ -157,7 +157,11 @@ test('a job marked Failed is skipped by --all, and revived in the safe order whe
   expect(writes.map((paths) => paths.slice(0, 2))).toEqual(
     Array(3).fill(['/metadata/uid', '/metadata/resourceVersion']),
   );
-  expect(writes.map((paths) => paths.at(-1))).toEqual(['/status/conditions', ENV_VALUE, expect.stringContaining('waking')]);
+  expect(writes.map((paths) => paths.at(-1))).toEqual([
+    '/status/conditions',
+    ENV_VALUE,
+    expect.stringContaining('waking'),
+  ]);
   const revived = await live();
   expect([revived.status, revived.metadata.annotations]).toEqual([{ conditions: [] }, undefined]);
 });

@@ -74,6 +74,13 @@ test('quarantine, then a colleague’s restore --fix, loses nothing', async () =
   expect([await secrets(), (await json('quarantine', '--list')).quarantined]).toEqual([[], []]);
 });
 
+test('pods that a restored job takes over are stale, not at fault', async () => {
+  const { run, json } = await scene(plane, { value: 1 });
+  await run('quarantine', 'train', '--yes');
+  await run('restore', 'train', '--fix', '--yes');
+  expect(await json('diff-pods', 'train')).toMatchObject({ differences: [], notices: [{ causeCode: 'stale-pod' }] });
+});
+
 test('the pods of workloads are kept and counted too', async () => {
   const { namespace, run, json } = await scene(plane, { pods: 0, value: 'true' });
   const [job] = await replay(api, recording('control-mpi-v0.2.2'), () => namespace);

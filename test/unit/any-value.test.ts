@@ -37,7 +37,7 @@ async function runCommands(objects) {
   const summaries = rowsOf(summariseJobs(context.inventory.selected, findings));
   const diffs = context.inventory.selected.map((job) => ({ job, differences: diffJob(job, context.evidence, true) }));
   const lines = [
-    ...jobTable(summaries, { now: NOW, withNamespace: true, wide: true, headers: true }, style),
+    ...jobTable(summaries, { now: NOW, withNamespace: true, wide: true }, style),
     ...findingsReport(findings, NOW, style),
     ...diffReport(diffs, context.inventory.query, style),
     ...documentLines(

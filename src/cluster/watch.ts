@@ -1,0 +1,48 @@
+import type { JsonObject } from '../json/value.ts';
+import { objectAt, numberAt, stringAt } from '../json/value.ts';
+import { parseObject, type Client } from './client.ts';
+import { ApiError, networkError } from './errors.ts';
+import { apiVersionAt, resourcePath, type Endpoint } from './paths.ts';
+
+export interface WatchEvent {
+  /** `OPEN` is ours: the server has accepted the watch. */
+  type: string;
+  object: JsonObject;
+}
+
+// The server ends the watch after this long, so a longer silence means that the connection is dead.
+const WATCH_SECONDS = 45;
+
+/** The changes since `resourceVersion`, until the server ends the watch. An ERROR event is thrown. */
+export async function* watch(
+  client: Client,
+  endpoint: Endpoint,
+  options: { namespace: string | undefined; resourceVersion: string; signal: AbortSignal },
+): AsyncGenerator<WatchEvent> {
+  const { namespace, resourceVersion, signal } = options;
+  const response = await client.transport.open({
+    path: resourcePath(endpoint, namespace),
+    query: { watch: 'true', resourceVersion, allowWatchBookmarks: 'true', timeoutSeconds: String(WATCH_SECONDS) },
+    idleMs: (WATCH_SECONDS + 10) * 1000,
+    signal,
+  });
+  if (response.statusCode !== 200) await client.readReply(response);
+  yield { type: 'OPEN', object: {} };
+
+  const type = { apiVersion: apiVersionAt(endpoint), kind: endpoint.kind };
+  let partial = '';
+  try {
+    for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
+      const lines = (partial + chunk).split('\n');
+      partial = lines.pop() ?? '';
+      for (const event of lines.filter(Boolean).map(parseObject)) {
+        const object = objectAt(event, 'object');
+        const eventType = stringAt(event, 'type') ?? 'ERROR';
+        if (eventType === 'ERROR') throw new ApiError(numberAt(object, 'code') ?? 500, object);
+        yield { type: eventType, object: Object.assign(object, type) };
+      }
+    }
+  } catch (error) {
+    throw networkError(error, client.connection);
+  }
+}

@@ -1,0 +1,116 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UserError } from '../errors.ts';
+import { clusterEvidence } from '../inventory/cluster-evidence.ts';
+import { readCluster } from '../inventory/cluster-source.ts';
+import { Evidence } from '../inventory/evidence.ts';
+import { buildInventory, type Inventory, type Query } from '../inventory/inventory.ts';
+import type { Job } from '../inventory/job.ts';
+import { LiveCluster } from '../inventory/live-cluster.ts';
+import type { Skipped } from '../inventory/snapshot.ts';
+import { peersOf, type Context } from '../inventory/waiting.ts';
+import { diagnose } from '../rules/diagnose.ts';
+import { summariseJobs, type JobSummary } from '../rules/job-summary.ts';
+import { listQuarantines, type Quarantine } from './quarantine-store.ts';
+import { summariseQuarantines, type QuarantineSummary } from './quarantine-summary.ts';
+import type { Workspace } from './workspace.ts';
+
+/** The selected jobs at one moment, diagnosed. */
+export interface Overview {
+  context: Context;
+  jobs: JobSummary[];
+  /** Jobs outside the selection that those inside suffer from. */
+  culprits: JobSummary[];
+  quarantines: QuarantineSummary[];
+  skipped: Skipped[];
+  /** Why this may be out of date. */
+  stale: string | undefined;
+}
+
+const SETTLE_MS = 100;
+/** Evidence and quarantines are not watched, and are read again this often. */
+const UNWATCHED_LIFETIME_MS = 15_000;
+
+/** Diagnoses the cluster again whenever it changes. */
+export class Monitor {
+  #wake: () => void = () => undefined;
+  #changed = true;
+  #unwatched: { evidence: Evidence; quarantines: Quarantine[]; skipped: Skipped[]; readAt: number } | undefined;
+  #inventory: Inventory | undefined;
+
+  constructor(
+    private readonly place: Pick<Workspace, 'cluster' | 'history' | 'identity'>,
+    private readonly query: Query,
+    private readonly probe: boolean,
+  ) {}
+
+  /** After a change of our own, which the unwatched parts would be slow to show. */
+  refresh(): void {
+    this.#unwatched = undefined;
+    this.#notify();
+  }
+
+  async run(signal: AbortSignal, onOverview: (overview: Overview) => void, onObject?: () => void): Promise<void> {
+    const { cluster } = this.place;
+    const live = new LiveCluster(cluster, await readCluster(cluster, this.query, onObject), () => this.#notify());
+    signal.addEventListener('abort', () => this.#notify());
+    const timer = setInterval(() => this.#notify(), UNWATCHED_LIFETIME_MS);
+    try {
+      await Promise.all([live.follow(signal), this.#report(live, signal, onOverview)]);
+    } finally {
+      clearInterval(timer);
+    }
+  }
+
+  #notify(): void {
+    this.#changed = true;
+    this.#wake();
+  }
+
+  async #report(live: LiveCluster, signal: AbortSignal, onOverview: (overview: Overview) => void): Promise<void> {
+    let last: Overview | undefined;
+    while (!signal.aborted) {
+      this.#changed = false;
+      const started = Date.now();
+      const previous = last;
+      // A dead connection should show at once, not after every request for evidence has failed too.
+      if (previous && live.stale && !previous.stale) onOverview({ ...previous, stale: live.stale });
+      last = await this.#look(live).catch((error: unknown) => {
+        if (!previous || !(error instanceof UserError)) throw error;
+        return { ...previous, stale: error.message };
+      });
+      onOverview(last);
+      // On a large, busy cluster, most of the time must stay free for the keyboard.
+      await sleep(Math.min(Math.max(SETTLE_MS, 4 * (Date.now() - started)), 3000), undefined, { signal }).catch(
+        () => undefined,
+      );
+      await new Promise<void>((resolve) => (this.#changed ? resolve() : (this.#wake = resolve)));
+    }
+  }
+
+  async #look(live: LiveCluster): Promise<Overview> {
+    let unwatched = this.#unwatched;
+    if (!unwatched || (!live.stale && Date.now() - unwatched.readAt >= UNWATCHED_LIFETIME_MS)) {
+      const evidence = new Evidence(clusterEvidence(this.place.cluster, this.probe));
+      unwatched = this.#unwatched = {
+        evidence,
+        readAt: Date.now(),
+        ...(await listQuarantines(this.place, this.query.namespace)),
+      };
+    }
+    const inventory = (this.#inventory = buildInventory(live.snapshot(), this.query, this.#inventory));
+    const context = { inventory, evidence: unwatched.evidence };
+    const { findings, skipped } = await diagnose(context);
+    const reported = new Set(findings.map(({ object }) => object));
+    const selected = new Set(inventory.selected);
+    const isCulprit = (job: Job): boolean => reported.has(job.ref) && !selected.has(job);
+    const culprits = this.query.selection.kinds.flatMap((kind) => peersOf(kind, context).jobs.filter(isCulprit));
+    return {
+      context,
+      jobs: summariseJobs(inventory.selected, findings),
+      culprits: summariseJobs(culprits, findings),
+      quarantines: summariseQuarantines(unwatched.quarantines, inventory),
+      skipped: [...skipped, ...unwatched.skipped],
+      stale: live.stale,
+    };
+  }
+}

@@ -1,0 +1,44 @@
+import { describeFault } from '../decode/describe.ts';
+import { decodeAs } from '../inventory/decoding.ts';
+import type { Job } from '../inventory/job.ts';
+import { jobArguments } from '../inventory/selection.ts';
+import { applyChanges, changesBetween, type Change } from '../json/changes.ts';
+import { toDotted } from '../json/path.ts';
+import { at, deepEqual, type JsonObject } from '../json/value.ts';
+import { describeRef } from '../objects/metadata.ts';
+import { isEditable, settingFlags, settingFor } from './edits.ts';
+import { planEdit } from './plan-edit.ts';
+import { Refusal, type Plan } from './plan.ts';
+import { readSubject, type Workspace } from './workspace.ts';
+
+/** Why a job as someone has edited it cannot be applied; empty if it can. */
+export function editProblems(job: Job, original: JsonObject, edited: JsonObject): string[] {
+  const { faults, unknown } = decodeAs(job, edited);
+  return [
+    ...changesBetween(original, edited).flatMap(({ path }) =>
+      isEditable(path) ? [] : `${toDotted(path)} cannot be changed.`,
+    ),
+    ...faults.map((fault) => `${toDotted(fault.path)} ${describeFault(fault)}.`),
+    ...unknown.flatMap(({ path }) => (at(original, ...path) === undefined ? `${toDotted(path)} is not a field.` : [])),
+  ];
+}
+
+/** `changes` were made to `job` as it then was. */
+export async function planManualEdit(
+  workspace: Workspace,
+  job: Job,
+  changes: readonly Change[],
+  recreate: boolean,
+): Promise<Plan> {
+  const subject = await readSubject(workspace, job.ref);
+  const live = subject.job.raw;
+  if (
+    !deepEqual(live.spec, job.raw.spec) ||
+    changes.some(({ path, before }) => !deepEqual(at(live, ...path), before))
+  ) {
+    throw new Refusal(`${describeRef(job.ref)} was changed by someone else while you were editing it`);
+  }
+  const settings = changes.map(({ path, after }) => settingFor({ path, value: after ?? null }));
+  const command = ['fix', ...jobArguments(job.ref), ...settingFlags(settings), ...(recreate ? ['--recreate'] : [])];
+  return planEdit(workspace, subject, applyChanges(live, changes), { action: 'edit', command, recreate });
+}

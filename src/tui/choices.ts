@@ -1,0 +1,50 @@
+import { UserError } from '../errors.ts';
+import type { Job } from '../inventory/job.ts';
+import { toPointer } from '../json/path.ts';
+import { describeRef } from '../objects/metadata.ts';
+import { choiceHeading, optionLabel } from '../output/plan-text.ts';
+import type { Style } from '../output/style.ts';
+import { settingFor, settingProblem, type Setting } from '../repair/edits.ts';
+import type { Finding } from '../rules/rule.ts';
+import type { Dialogs } from './dialogs.ts';
+
+/** The user backed out. */
+export class Cancelled extends UserError {
+  constructor() {
+    super('Cancelled. Nothing was changed.');
+  }
+}
+
+const TYPE = 'Type a value...';
+const LEAVE = 'Leave it as it is';
+
+/** Asks about each fault that has several readings. */
+export async function pickSettings(
+  dialogs: Dialogs,
+  job: Job,
+  required: readonly Finding[],
+  optional: readonly Finding[],
+): Promise<Setting[]> {
+  const settings: Setting[] = [];
+  const findings = [...required, ...optional];
+  for (const [index, finding] of findings.entries()) {
+    const title = `What was meant in ${describeRef(job.ref)}?${findings.length > 1 ? ` (${index + 1} of ${findings.length})` : ''}`;
+    const body = (style: Style): string[] => choiceHeading(finding, style);
+    const options = finding.fix?.options ?? [];
+    const labels = [
+      ...options.map(optionLabel),
+      ...(finding.category === 'undecodable' ? [TYPE] : []),
+      ...(required.includes(finding) ? [] : [LEAVE]),
+    ];
+    const picked = await dialogs.pick(title, body, labels);
+    if (picked === undefined) throw new Cancelled();
+    const option = options[picked];
+    if (option) settings.push(settingFor(option));
+    if (option || labels[picked] === LEAVE) continue;
+    const pointer = toPointer(finding.path ?? []);
+    const text = await dialogs.type(title, body, (typed) => settingProblem(job, finding, { pointer, text: typed }));
+    if (text === undefined) throw new Cancelled();
+    settings.push({ pointer, text });
+  }
+  return settings;
+}

@@ -1,0 +1,61 @@
+import type { ReactElement } from 'react';
+import { memoize } from '../../json/memoize.ts';
+import { widthOf } from '../../output/layout.ts';
+import type { Overview } from '../../repair/monitor.ts';
+import { count } from '../../text/phrases.ts';
+import { printable } from '../../text/printable.ts';
+import { jobItems } from '../items.ts';
+import { TABS, VIEWS, type State } from '../store.ts';
+import { fit, squeeze } from '../text.ts';
+import { Lines } from './lines.tsx';
+
+const tallyOf = memoize((overview: Overview) => {
+  const withHealth = (wanted: string): number => jobItems(overview).filter(({ health }) => health === wanted).length;
+  return { errors: withHealth('error'), warnings: withHealth('warning') };
+});
+
+/** All four are shortened before any is dropped: nobody must repair the wrong cluster. */
+function placeLine({ place, columns, style }: State): string {
+  const labels = ['context', 'cluster', columns < 100 ? 'ns' : 'namespace', 'user'];
+  const values = [place.context, place.cluster, place.namespace, place.user].map((value) => value || '-');
+  const room = columns - labels.reduce((total, label) => total + label.length + 3, -2);
+  const widths = squeeze(
+    values.map((value) => widthOf(printable(value))),
+    room,
+    4,
+  );
+  return labels
+    .map((label, index) => `${style.dim(label)} ${style.bold(fit(values[index] ?? '', widths[index] ?? 0, 'middle'))}`)
+    .join('  ');
+}
+
+function countsLine({ overview, objectsRead, readOnly, style }: State): string {
+  const mode = readOnly && style.cyan('READ-ONLY');
+  if (!overview) return [mode, `Reading the cluster: ${count(objectsRead, 'object')}...`].filter(Boolean).join('  ');
+  const { errors, warnings } = tallyOf(overview);
+  return [
+    overview.stale ? style.bold(style.red('STALE, reconnecting')) : style.green('live'),
+    mode,
+    count(jobItems(overview).length, 'job'),
+    errors > 0 && style.red(`${errors} broken`),
+    warnings > 0 && style.yellow(`${warnings} with warnings`),
+    overview.skipped.length > 0 && style.yellow(`${overview.skipped.length} not checked (!)`),
+  ]
+    .filter(Boolean)
+    .join('  ');
+}
+
+function tabsLine({ detail, view, overview, style }: State): string {
+  const quarantined = overview?.quarantines.length ?? 0;
+  const labels: readonly string[] = detail ? TABS : VIEWS;
+  return labels
+    .map((label, index) => {
+      const text = `${index + 1} ${label}${label === 'Quarantine' && quarantined > 0 ? ` (${quarantined})` : ''}`;
+      return label === (detail?.tab ?? view) ? style.bold(style.cyan(`[${text}]`)) : style.dim(` ${text} `);
+    })
+    .join(' ');
+}
+
+export function Header({ state }: { state: State }): ReactElement {
+  return <Lines lines={[placeLine(state), countsLine(state), state.dialog ? '' : tabsLine(state)]} height={3} />;
+}

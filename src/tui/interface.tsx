@@ -1,0 +1,107 @@
+import { Writable } from 'node:stream';
+import { render } from 'ink';
+import type { Environment } from '../cluster/kubeconfig.ts';
+import type { Query } from '../inventory/inventory.ts';
+import { stringAt } from '../json/value.ts';
+import type { Style } from '../output/style.ts';
+import type { ClusterEntry } from '../repair/history.ts';
+import { Monitor } from '../repair/monitor.ts';
+import type { Workspace } from '../repair/workspace.ts';
+import { App } from './components/app.tsx';
+import { Controller } from './controller.ts';
+import { Dialogs } from './dialogs.ts';
+import { KeyReader } from './keys.ts';
+import type { Screen } from './screen.ts';
+import { Store, type State } from './store.ts';
+
+export interface InterfaceOptions {
+  workspace: Workspace;
+  query: Query;
+  screen: Screen;
+  style: Style;
+  env: Environment;
+  readOnly: boolean;
+  probe: boolean;
+  onChanged: (entry: ClusterEntry) => void;
+}
+
+/** Runs the interactive screen until the user quits. */
+export async function runInterface(options: InterfaceOptions): Promise<void> {
+  const { workspace, query, screen, env } = options;
+  const dimensions = (): Pick<State, 'columns' | 'rows' | 'style'> => {
+    const size = screen.size();
+    return { ...size, style: { ...options.style, width: Math.min(size.columns, 140) } };
+  };
+  const store = new Store({ ...dimensions(), ...initialState(options) });
+  const monitor = new Monitor(workspace, query, options.probe);
+  const stop = new AbortController();
+
+  // In debug mode Ink hands over each whole frame at once, for the screen to paint.
+  const sink = new Writable({
+    decodeStrings: false,
+    write(frame: string, _encoding, done) {
+      if (frame.includes('\n')) screen.draw(frame);
+      done();
+    },
+  });
+  const stdout = Object.defineProperties(sink, {
+    columns: { get: () => store.state.columns },
+    rows: { get: () => store.state.rows },
+  });
+  const ink = render(<App store={store} />, {
+    stdout: stdout as NodeJS.WriteStream,
+    debug: true,
+    patchConsole: false,
+    exitOnCtrlC: false,
+  });
+
+  try {
+    await new Promise<void>((resolve, reject) => {
+      const quit = (error?: unknown): void => (error instanceof Error ? reject(error) : resolve());
+      const onChanged = (entry: ClusterEntry): void => {
+        options.onChanged(entry);
+        monitor.refresh();
+      };
+      const controller = new Controller(
+        store,
+        { workspace, env, onChanged, dialogs: new Dialogs(store), suspend: (task) => screen.suspend(task) },
+        quit,
+      );
+      const keys = new KeyReader();
+      screen.listen({
+        input: (chunk) => keys.read(chunk).forEach((key) => controller.press(key)),
+        resize: () => store.update(dimensions()),
+      });
+      let objectsRead = 0;
+      const onObject = (): void => void (++objectsRead % 500 === 1 && store.update({ objectsRead }));
+      monitor.run(stop.signal, (overview) => controller.show(overview), onObject).catch(quit);
+      ink.waitUntilExit().catch(quit);
+    });
+  } finally {
+    stop.abort();
+    ink.unmount();
+  }
+}
+
+function initialState({ workspace, query, readOnly }: InterfaceOptions): Omit<State, 'columns' | 'rows' | 'style'> {
+  const { names, user, server } = workspace.cluster.connection;
+  const impersonated = stringAt(user, 'as');
+  return {
+    readOnly,
+    place: {
+      context: names.context,
+      cluster: names.cluster === names.context ? server.host : names.cluster,
+      namespace: query.namespace ?? 'all',
+      user: impersonated ? `${names.user} as ${impersonated}` : names.user,
+    },
+    objectsRead: 0,
+    history: [],
+    view: 'Jobs',
+    problemsOnly: true,
+    troubled: new Set(),
+    filter: '',
+    typingFilter: false,
+    cursor: { id: undefined, index: 0 },
+    marked: new Set(),
+  };
+}

@@ -1,0 +1,115 @@
+// The rows of each view.
+import { memoize } from '../json/memoize.ts';
+import { describeRef, parseTime, type ObjectRef } from '../objects/metadata.ts';
+import { gpusHeldBy } from '../objects/pods.ts';
+import { entryState } from '../output/history-text.ts';
+import { ageCell, readyCell, rowsOf } from '../output/job-table.ts';
+import type { ClusterEntry } from '../repair/history.ts';
+import type { Overview } from '../repair/monitor.ts';
+import type { QuarantineSummary } from '../repair/quarantine-summary.ts';
+import type { JobSummary } from '../rules/job-summary.ts';
+import { formatAge } from '../text/phrases.ts';
+import type { State, View } from './store.ts';
+
+export interface Item {
+  id: string;
+  ref: ObjectRef;
+  cells: string[];
+  health?: JobSummary['health'];
+  job?: JobSummary;
+  quarantine?: QuarantineSummary;
+  entry?: ClusterEntry;
+}
+
+export const HEADINGS: Record<View, string[]> = {
+  Jobs: ['NAMESPACE', 'NAME', 'KIND', 'STATE', 'READY', 'GPUS', 'AGE', 'HEALTH'],
+  Quarantine: ['NAMESPACE', 'NAME', 'KIND', 'PODS', 'GPUS', 'AGE', 'REASON'],
+  History: ['ID', 'AGE', 'ACTION', 'STATE', 'OBJECT'],
+};
+
+/** Whoever blocks others first, by how many; then errors of a job's own; then its victims; then warnings. */
+function rankOf({ job, health, findings }: JobSummary): number {
+  const own = findings.filter(({ object, severity }) => object === job.ref && severity === 'error');
+  const reach = Math.max(
+    0,
+    ...own.map(({ impact, affected }) => (impact?.scope === 'operator' ? 1 : 0) + (affected?.length ?? 0)),
+  );
+  return own.length > 0 ? 4 + reach : { error: 3, warning: 2, unknown: 1, healthy: 0 }[health];
+}
+
+export const jobItems = memoize(({ jobs, culprits, context }: Overview): Item[] => {
+  const ranked = [...culprits, ...jobs].map((summary) => ({ summary, rank: rankOf(summary) }));
+  const summaries = ranked.sort((first, second) => second.rank - first.rank).map(({ summary }) => summary);
+  return rowsOf(summaries).map((row, index) => {
+    const { ref, state, gpus, reason, health } = row;
+    const age = ageCell(row, context.inventory.snapshot.now);
+    const cells = [ref.namespace ?? '', ref.name, ref.kind, state, readyCell(row), String(gpus), age, reason ?? 'OK'];
+    return { id: ref.uid ?? '', ref, cells, health, job: summaries[index] };
+  });
+});
+
+const ageSince = (time: string, now: number): string => formatAge(now - (parseTime(time) ?? now));
+
+const quarantineItems = memoize(({ quarantines, context }: Overview): Item[] =>
+  quarantines.map((quarantine) => {
+    const { ref, pods, time, reason } = quarantine;
+    const held = pods ? [pods.length, gpusHeldBy(pods)].map(String) : ['?', '?'];
+    const cells = [
+      ref.namespace ?? '',
+      ref.name,
+      ref.kind,
+      ...held,
+      ageSince(time, context.inventory.snapshot.now),
+      reason,
+    ];
+    return { id: ref.uid ?? '', ref, cells, quarantine };
+  }),
+);
+
+const historyItems = memoize((entries: readonly ClusterEntry[]): Item[] =>
+  entries.map((entry) => {
+    const { id, time, plan } = entry;
+    return {
+      id,
+      ref: plan.object,
+      entry,
+      cells: [id, ageSince(time, Date.now()), plan.action, entryState(entry, entries), describeRef(plan.object)],
+    };
+  }),
+);
+
+export function allItems({ view, overview, history }: State): Item[] {
+  if (view === 'History') return historyItems(history);
+  return overview ? (view === 'Jobs' ? jobItems : quarantineItems)(overview) : [];
+}
+
+export const hasProblem = ({ health }: Item): boolean => health !== 'healthy';
+
+const filtered = memoize<Item[], { key?: string; items?: Item[] }>(() => ({}));
+
+export function visibleItems(state: State): Item[] {
+  const all = allItems(state);
+  const cache = filtered(all);
+  const key = `${state.problemsOnly} ${state.filter}`;
+  if (cache.items && cache.key === key) return cache.items;
+  const words = state.filter.toLowerCase().split(' ').filter(Boolean);
+  // Someone who types a name wants that job, healthy or not.
+  const matches = (item: Item): boolean =>
+    words.length > 0
+      ? words.every((word) => item.cells.some((cell) => cell.toLowerCase().includes(word)))
+      : !state.problemsOnly || hasProblem(item) || state.troubled.has(item.id);
+  return Object.assign(cache, { key, items: all.filter(matches) }).items;
+}
+
+export function cursorIndex(state: State): number {
+  const items = visibleItems(state);
+  const index = items.findIndex(({ id }) => id === state.cursor.id);
+  return index === -1 ? Math.max(0, Math.min(state.cursor.index, items.length - 1)) : index;
+}
+
+/** The job whose detail is open, or else the row under the cursor. */
+export function currentItem(state: State): Item | undefined {
+  return state.detail
+    ? allItems(state).find(({ id }) => id === state.detail?.id)
+    : visibleItems(state)[cursorIndex(state)];
+}

@@ -1,0 +1,59 @@
+import type { Style } from '../output/style.ts';
+import type { ClusterEntry } from '../repair/history.ts';
+import type { Overview } from '../repair/monitor.ts';
+import type { JsonObject } from '../json/value.ts';
+import type { Dialog } from './dialogs.ts';
+
+export const VIEWS = ['Jobs', 'Quarantine', 'History'] as const;
+export const TABS = ['Findings', 'Pod diff', 'Owners', 'Events', 'YAML'] as const;
+export type View = (typeof VIEWS)[number];
+export type Tab = (typeof TABS)[number];
+
+export interface State {
+  columns: number;
+  rows: number;
+  /** Its width is the screen's. */
+  style: Style;
+  readOnly: boolean;
+  place: { context: string; cluster: string; namespace: string; user: string };
+  objectsRead: number;
+  overview?: Overview;
+  history: readonly ClusterEntry[];
+  view: View;
+  problemsOnly: boolean;
+  /** Jobs that have had a problem. They stay among the problems, so that the user sees them recover. */
+  troubled: ReadonlySet<string>;
+  filter: string;
+  typingFilter: boolean;
+  /** By uid or history id, so that it stays on its object as rows move. `index` serves once that has gone. */
+  cursor: { id: string | undefined; index: number };
+  marked: ReadonlySet<string>;
+  detail?: { id: string; tab: Tab; scroll: number };
+  /** For the job whose detail is open; a string says why there are none. */
+  events?: { id: string; list: readonly JsonObject[] | string };
+  dialog?: Dialog;
+  /** One line of feedback, until the next key. */
+  status?: string;
+}
+
+/** All that the screen shows. It lives outside React so that each key sees what the one before it did. */
+export class Store {
+  readonly #listeners = new Set<() => void>();
+
+  constructor(public state: State) {}
+
+  update(change: Partial<State>): void {
+    this.state = { ...this.state, ...change };
+    for (const listener of this.#listeners) listener();
+  }
+
+  readonly subscribe = (listener: () => void): (() => void) => {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  };
+}
+
+const HEADER_ROWS = 3;
+const FOOTER_ROWS = 2;
+
+export const bodyRows = ({ rows }: Pick<State, 'rows'>): number => Math.max(1, rows - HEADER_ROWS - FOOTER_ROWS);
