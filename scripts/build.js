@@ -1,5 +1,6 @@
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { thirdPartyNotices } from './release/notices.js';
 
 // oclif's flags and parser import its help and spinners, which we never call and which pull in all of TypeScript.
 const leanOclif = {
@@ -20,7 +21,8 @@ const noDevtools = {
 };
 
 rmSync('dist', { recursive: true, force: true });
-await build({
+const { metafile } = await build({
+  metafile: true,
   entryPoints: { main: 'src/cli/entry.ts' },
   outdir: 'dist',
   bundle: true,
@@ -38,3 +40,4 @@ await build({
   plugins: [leanOclif, noDevtools],
   logLevel: 'warning',
 });
+writeFileSync('dist/THIRD-PARTY-NOTICES.txt', thirdPartyNotices(metafile));

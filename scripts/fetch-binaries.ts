@@ -1,7 +1,8 @@
-import { ensureBinaries, NoBinariesError } from '../test/support/binaries.ts';
+import { ensureBinaries, findTmux, NoBinariesError } from '../test/support/binaries.ts';
 
 try {
   await ensureBinaries();
+  findTmux();
 } catch (error) {
   if (!(error instanceof NoBinariesError)) throw error;
   console.error(error.message);

@@ -27,22 +27,28 @@ interface Definition<Flags> extends Omit<CommandHelp, 'flags'> {
 }
 
 export function defineCommand<Flags extends object>(definition: Definition<Flags>): Command {
-  const { name } = definition;
-  const flags = definition.flags as FlagInput;
+  const help = { ...definition, flags: definition.flags as FlagInput };
   return {
-    ...definition,
-    flags,
+    ...help,
     async execute(argv, terminal) {
-      const normalised = normalise(argv, flags, name);
-      const parsed = await parse(normalised.flags, { flags }).catch((error: unknown) => {
-        const reason = reasonOf(error)
-          .replace(/\s*See more help.*/s, '')
-          .replace(/^The following errors? occurred:\s*/, '');
-        throw usageError(name, reason.replace(/\s+/g, ' '));
-      });
-      return definition.run({ words: normalised.words, flags: parsed.flags as InferredFlags<Flags>, terminal });
+      const { words, flags } = await parseArguments(help, argv);
+      return definition.run({ words, flags: flags as InferredFlags<Flags>, terminal });
     },
   };
+}
+
+export async function parseArguments(
+  { name, flags }: CommandHelp,
+  argv: readonly string[],
+): Promise<{ words: string[]; flags: unknown }> {
+  const normalised = normalise(argv, flags, name);
+  const parsed = await parse(normalised.flags, { flags }).catch((error: unknown) => {
+    const reason = reasonOf(error)
+      .replace(/\s*See more help.*/s, '')
+      .replace(/^The following errors? occurred:\s*/, '');
+    throw usageError(name, reason.replace(/\s+/g, ' '));
+  });
+  return { words: normalised.words, flags: parsed.flags };
 }
 
 export function usageError(command: string, message: string, ...advice: string[]): UserError {

@@ -69,6 +69,7 @@ export function rootHelp(): string[] {
   ] as const;
   const others = [
     ['options', "List kubectl's connection flags"],
+    ['completion', 'Print the script that lets kubectl complete these commands'],
     ['version', 'Print the version'],
   ];
   return [

@@ -18,6 +18,11 @@ export async function main(argv: readonly string[], terminal: Terminal): Promise
 
 async function dispatch(argv: readonly string[], terminal: Terminal): Promise<number> {
   const [name, ...rest] = commandFirst(argv);
+  if (name === '__complete' || name === 'completion') {
+    const { complete, SHIM } = await import('./completion.ts');
+    terminal.print(name === 'completion' ? SHIM : await complete(rest, terminal.env));
+    return EXIT.ok;
+  }
   if (name === 'version' || name === '--version') {
     terminal.print([`kubectl mljob v${manifest.version}`]);
     return EXIT.ok;

@@ -52,12 +52,19 @@ export class Controller {
 
   press(key: Key): void {
     const { state } = this.store;
-    if (key.name === 'ctrl-c' && !key.pasted) return this.quit();
+    if (key.name === 'ctrl-c' && !key.pasted) {
+      this.quit();
+      return;
+    }
     if (state.dialog) {
       state.dialog.onKey(key);
-      return this.store.update({});
+      this.store.update({});
+      return;
     }
-    if (state.typingFilter) return this.#typeFilter(key);
+    if (state.typingFilter) {
+      this.#typeFilter(key);
+      return;
+    }
     // Pasted text is not a series of commands.
     if (this.#acting || key.pasted) return;
     if (state.status) this.store.update({ status: undefined });
@@ -155,8 +162,10 @@ export class Controller {
     const marked = state.detail ? [] : allItems(state).filter(({ id }) => state.marked.has(id));
     const action = this.#actionFor(key, state, item, marked.length > 0 ? marked : item ? [item] : []);
     if (!action) return;
-    if (state.readOnly)
-      return this.store.update({ status: 'This screen is read-only. Start it without --read-only to change jobs.' });
+    if (state.readOnly) {
+      this.store.update({ status: 'This screen is read-only. Start it without --read-only to change jobs.' });
+      return;
+    }
     this.#acting = true;
     void (async () => {
       try {

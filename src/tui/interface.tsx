@@ -49,6 +49,7 @@ export async function runInterface(options: InterfaceOptions): Promise<void> {
     rows: { get: () => store.state.rows },
   });
   const ink = render(<App store={store} />, {
+    // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Ink only writes to it and reads its size.
     stdout: stdout as NodeJS.WriteStream,
     debug: true,
     patchConsole: false,
@@ -73,7 +74,9 @@ export async function runInterface(options: InterfaceOptions): Promise<void> {
         resize: () => store.update(dimensions()),
       });
       let objectsRead = 0;
-      const onObject = (): void => void (++objectsRead % 500 === 1 && store.update({ objectsRead }));
+      const onObject = (): void => {
+        if (++objectsRead % 500 === 1) store.update({ objectsRead });
+      };
       monitor.run(stop.signal, (overview) => controller.show(overview), onObject).catch(quit);
       ink.waitUntilExit().catch(quit);
     });

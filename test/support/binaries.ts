@@ -11,7 +11,7 @@ const PROGRAMS = ['etcd', ...KUBERNETES_PROGRAMS];
 
 export class NoBinariesError extends Error {}
 
-const cacheRoot = (env) => join(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'kubectl-mljob-dev');
+export const cacheRoot = (env) => join(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'kubectl-mljob-dev');
 const condaPrefix = (env) => join(cacheRoot(env), `conda-${KUBERNETES_VERSION}`);
 const downloadDirectory = (env) => join(cacheRoot(env), `download-${KUBERNETES_VERSION}`);
 
@@ -44,13 +44,29 @@ export async function ensureBinaries(env = process.env) {
   );
 }
 
+/** The tests of the interactive screen need a real terminal. */
+export function findTmux(env = process.env) {
+  const prefix = join(cacheRoot(env), 'tmux');
+  if (spawnSync('tmux', ['-V'], { env }).status === 0) return 'tmux';
+  try {
+    if (!existsSync(join(prefix, 'bin/tmux'))) condaCreate(env, prefix, ['tmux']);
+  } catch (error) {
+    throw new NoBinariesError(`Could not get tmux (${error.message}). Install it with your package manager.`);
+  }
+  return join(prefix, 'bin/tmux');
+}
+
 function installFromConda(env) {
+  const kubernetes = ['server', 'client'].map((part) => `kubernetes-${part}=${KUBERNETES_VERSION}`);
+  condaCreate(env, condaPrefix(env), ['etcd', ...kubernetes]);
+}
+
+function condaCreate(env, prefix, packages) {
   const tool = ['micromamba', 'mamba', 'conda'].find((name) => spawnSync(name, ['--version'], { env }).status === 0);
   if (!tool) throw new Error('conda-forge: no micromamba, mamba or conda on the PATH');
-  console.error(`Installing etcd and Kubernetes ${KUBERNETES_VERSION} from conda-forge with ${tool}...`);
-  const prefix = condaPrefix(env);
+  console.error(`Installing ${packages.join(', ')} from conda-forge with ${tool}...`);
   rmSync(prefix, { recursive: true, force: true });
-  const packages = ['etcd', `kubernetes-server=${KUBERNETES_VERSION}`, `kubernetes-client=${KUBERNETES_VERSION}`];
+
   const args = ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', ...packages];
   const result = spawnSync(tool, args, { env, encoding: 'utf8' });
   if (result.status !== 0) throw new Error(`conda-forge: ${tool} failed: ${result.stderr.trim().split('\n').at(-1)}`);

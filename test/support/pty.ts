@@ -1,13 +1,14 @@
+import { findTmux } from './binaries.ts';
 import { execFileSync } from 'node:child_process';
 import { shellCommand } from '../../src/text/shell.ts';
 import { PROGRAM, scratchDirectory } from './run.ts';
 import { waitFor } from './wait.ts';
 
 /** Runs the program in a real pseudo-terminal, on a tmux server of its own. */
-export function inTerminal(args, { kubeconfig, env = {} }, [columns, rows] = [100, 40]) {
+export function inTerminal(args, { kubeconfig, env = {}, program: words = PROGRAM }, [columns, rows] = [100, 40]) {
   const scratch = scratchDirectory();
   const tmux = (...words) =>
-    execFileSync('tmux', ['-u', '-S', `${scratch.path}/socket`, '-f', '/dev/null', ...words], {
+    execFileSync(findTmux(), ['-u', '-S', `${scratch.path}/socket`, '-f', '/dev/null', ...words], {
       encoding: 'utf8',
       env: { PATH: process.env.PATH, LANG: 'C.UTF-8' },
     });
@@ -21,7 +22,7 @@ export function inTerminal(args, { kubeconfig, env = {} }, [columns, rows] = [10
     'sh',
     'env',
     ...variables,
-    ...PROGRAM,
+    ...words,
     ...args,
   ]);
   // The pane outlives the program, to show what it left on the screen and how it left the terminal.

@@ -1,0 +1,119 @@
+import { Cluster } from '../cluster/cluster.ts';
+import { resolveConnection, type ConnectionFlags } from '../cluster/connection.ts';
+import { loadKubeconfig, type Environment } from '../cluster/kubeconfig.ts';
+import { listFirstWorking } from '../cluster/list.ts';
+import { UserError } from '../errors.ts';
+import { endpointsOf } from '../inventory/cluster-source.ts';
+import { parseSelection } from '../inventory/selection.ts';
+import type { ResourceName } from '../kinds/kind.ts';
+import { KINDS } from '../kinds/registry.ts';
+import { nameOf } from '../objects/metadata.ts';
+import { addressOf } from '../repair/cluster-identity.ts';
+import { History } from '../repair/history.ts';
+import { listQuarantines } from '../repair/quarantine-store.ts';
+import { RULES } from '../rules/registry.ts';
+import { COMMANDS } from './catalogue.ts';
+import { parseArguments, type Command } from './command.ts';
+
+export const SHIM = [
+  '#!/bin/sh',
+  '# Save this as an executable file named kubectl_complete-mljob on your PATH.',
+  'exec kubectl mljob __complete "$@"',
+];
+
+// Cobra's directives.
+const WITH_FILES = ':0';
+const NO_FILES = ':4';
+
+type Flags = ConnectionFlags & { 'all-namespaces'?: boolean; kind?: string[] };
+
+/** Candidates for the last word, one a line. A completion must never hang, prompt or complain. */
+export async function complete(words: readonly string[], env: Environment): Promise<string[]> {
+  const partial = words.at(-1) ?? '';
+  const candidates = await candidatesFor(words.slice(0, -1), partial, env).catch((error: unknown) => {
+    if (error instanceof UserError) return [];
+    throw error;
+  });
+  if (candidates === 'files') return [WITH_FILES];
+  // Some shells expand what they are given.
+  return [...new Set(candidates.filter((word) => word.startsWith(partial) && /^[\w./:@-]+$/.test(word))), NO_FILES];
+}
+
+async function candidatesFor(
+  [name, ...before]: readonly string[],
+  partial: string,
+  env: Environment,
+): Promise<readonly string[] | 'files'> {
+  if (name === undefined) return [...COMMANDS.keys()];
+  const command = (await COMMANDS.get(name)?.load())?.default;
+  if (!command) return [];
+  const flagEntries = Object.entries(command.flags);
+  const [flagName, flag] =
+    flagEntries.find(([key, { char }]) => [`--${key}`, `-${char ?? '-'}`].includes(before.at(-1) ?? '')) ?? [];
+  if (flag?.type === 'option') {
+    if (String(flag.helpValue).startsWith('FILE')) return 'files';
+    return flag.options ?? valuesOf(flagName ?? '', (await parsed(command, before.slice(0, -1))).flags, env);
+  }
+  if (partial.startsWith('-')) return flagEntries.filter(([, { hidden }]) => !hidden).map(([key]) => `--${key}`);
+  if (command.usage.includes('RULE')) return valuesOf('only', {}, env);
+  if (command.usage.includes('KIND')) return valuesOf('kind', {}, env);
+  if (command.usage.includes('ID')) return new History(env).read().entries.map(({ id }) => id);
+  if (!command.usage.includes('JOB')) return [];
+
+  const { words, flags } = await parsed(command, before);
+  const [kindWord, typedName] = partial.split('/');
+  const prefix = typedName === undefined ? '' : `${kindWord ?? ''}/`;
+  const { kinds } = parseSelection(prefix ? [kindWord ?? ''] : words.slice(0, 1), flags.kind);
+  const names = await ask(flags, env, async (cluster, namespace) => {
+    if (name !== 'restore') return (await Promise.all(kinds.map((kind) => namesOf(cluster, kind, namespace)))).flat();
+    const { quarantines } = await listQuarantines(
+      { cluster, history: new History(env), identity: addressOf(cluster.connection) },
+      namespace,
+    );
+    return quarantines.map(({ ref }) => ref.name);
+  });
+  return names.map((job) => prefix + job);
+}
+
+async function parsed(command: Command, argv: readonly string[]): Promise<{ words: string[]; flags: Flags }> {
+  const { words, flags } = await parseArguments(command, argv);
+  return { words, flags: flags as Flags };
+}
+
+async function valuesOf(flag: string, flags: Flags, env: Environment): Promise<string[]> {
+  if (flag === 'only' || flag === 'skip') return RULES.map(({ id }) => id);
+  if (flag === 'kind') return KINDS.map(({ kind }) => kind.toLowerCase());
+  if (flag === 'context' || flag === 'cluster' || flag === 'user')
+    return [...loadKubeconfig(flags.kubeconfig, env)[`${flag}s`].keys()];
+  if (flag !== 'namespace') return [];
+  return ask(flags, env, (cluster) =>
+    namesOf(cluster, { kind: 'Namespace', group: '', plural: 'namespaces' }, undefined),
+  );
+}
+
+async function ask(
+  flags: Flags,
+  env: Environment,
+  question: (cluster: Cluster, namespace: string | undefined) => Promise<string[]>,
+): Promise<string[]> {
+  const cluster = new Cluster(resolveConnection({ 'request-timeout': '3s', ...flags }, env));
+  cluster.client.transport.credentials.mayPrompt = false;
+  try {
+    return await question(cluster, flags['all-namespaces'] ? undefined : cluster.connection.namespace);
+  } finally {
+    await cluster.client.close();
+  }
+}
+
+async function namesOf(cluster: Cluster, resource: ResourceName, namespace: string | undefined): Promise<string[]> {
+  try {
+    const { items } = await listFirstWorking(cluster.client, await endpointsOf(cluster, resource), {
+      namespace,
+      metadataOnly: true,
+    });
+    return items.map(nameOf);
+  } catch (error) {
+    if (error instanceof UserError) return [];
+    throw error;
+  }
+}

@@ -1,0 +1,66 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Cluster } from '../../src/cluster/cluster.ts';
+import { resolveConnection } from '../../src/cluster/connection.ts';
+import { parseSelection } from '../../src/inventory/selection.ts';
+import { styleFor } from '../../src/output/style.ts';
+import { identify } from '../../src/repair/cluster-identity.ts';
+import { History } from '../../src/repair/history.ts';
+import { runInterface } from '../../src/tui/interface.tsx';
+import { waitFor } from './wait.ts';
+
+/** The real components and the real cluster, with the terminal replaced by a string. */
+export async function openScreen({ namespace, options }, { env = {}, readOnly = false, columns = 80, rows = 24 } = {}) {
+  const cluster = new Cluster(resolveConnection({ kubeconfig: options.kubeconfig }, {}));
+  const workspace = {
+    cluster,
+    identity: await identify(cluster),
+    history: new History(options.env),
+    sourceFlags: [],
+    manifests: [],
+  };
+  let [frame, size, handlers, crash] = ['', { columns, rows }];
+  const screen = {
+    size: () => size,
+    draw: (text) => (frame = text),
+    listen: (given) => (handlers = given),
+    suspend: (task) => task(),
+  };
+  const query = { selection: parseSelection([]), namespace, manifests: [], sourceFlags: [] };
+  const ended = runInterface({
+    workspace,
+    query,
+    screen,
+    style: styleFor({}, {}),
+    env,
+    readOnly,
+    probe: false,
+    onChanged: () => {},
+  }).catch((error) => (crash = error));
+
+  const ui = {
+    frame: () => frame,
+    /** Each argument arrives as one chunk, as a key press or a paste does. */
+    async press(...chunks) {
+      for (const chunk of chunks) {
+        handlers.input(chunk);
+        await sleep(10);
+      }
+    },
+    sees: (pattern) =>
+      waitFor(String(pattern), () => crash ?? pattern.test(frame), 45_000).then(
+        () => (crash ? Promise.reject(crash) : frame),
+        (error) => Promise.reject(new Error(`${error.message} in:\n${frame}`)),
+      ),
+    resize(to) {
+      size = to;
+      handlers.resize();
+    },
+    async close() {
+      handlers.input('\x03');
+      await ended;
+      await cluster.client.close();
+    },
+  };
+  await ui.sees(/live/);
+  return ui;
+}
