@@ -34,7 +34,7 @@ export default defineCommand({
 
   run: ({ words, flags, terminal }) =>
     withJobs({ words, flags, terminal }, async ({ inventory, evidence }) => {
-      const jobs = inventory.selected;
+      const jobs = inventory.running;
       const showAll = flags['show-all'];
       await evidence.collect(() => jobs.flatMap((job) => evidenceForDiff(job, evidence)));
       const diffs = jobs.map((job) => ({

@@ -7,7 +7,7 @@ import { noJobsNotice, queryFor, withCluster, withJobs } from '../src/cli/sessio
 import { EXIT } from '../src/errors.ts';
 import type { Inventory } from '../src/inventory/inventory.ts';
 import { documentLines } from '../src/output/document.ts';
-import { jobJson, jobNames, jobTable, type Row } from '../src/output/job-table.ts';
+import { jobNames, jobsJson, jobTable, type Row } from '../src/output/job-table.ts';
 import { skippedLines } from '../src/output/skipped.ts';
 
 export default defineCommand({
@@ -43,7 +43,7 @@ export default defineCommand({
     function print(rows: readonly Row[], all: readonly Row[], inventory: Inventory, isFirst: boolean): void {
       if (output === 'json' || output === 'yaml') {
         const separator = output === 'yaml' && !isFirst ? ['---'] : [];
-        terminal.print([...separator, ...documentLines(output, { jobs: rows.map(jobJson) }, inventory.skipped)]);
+        terminal.print([...separator, ...documentLines(output, { jobs: jobsJson(rows) }, inventory.skipped)]);
       } else if (rows.length === 0) {
         terminal.notice([noJobsNotice(inventory)]);
       } else if (output === 'name') {

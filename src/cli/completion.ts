@@ -6,7 +6,7 @@ import { UserError } from '../errors.ts';
 import { endpointsOf } from '../inventory/cluster-source.ts';
 import { parseSelection } from '../inventory/selection.ts';
 import type { ResourceName } from '../kinds/kind.ts';
-import { KINDS } from '../kinds/registry.ts';
+import { KINDS, kindWord } from '../kinds/registry.ts';
 import { nameOf } from '../objects/metadata.ts';
 import { addressOf } from '../repair/cluster-identity.ts';
 import { History } from '../repair/history.ts';
@@ -82,7 +82,7 @@ async function parsed(command: Command, argv: readonly string[]): Promise<{ word
 
 async function valuesOf(flag: string, flags: Flags, env: Environment): Promise<string[]> {
   if (flag === 'only' || flag === 'skip') return RULES.map(({ id }) => id);
-  if (flag === 'kind') return KINDS.map(({ kind }) => kind.toLowerCase());
+  if (flag === 'kind') return KINDS.map(kindWord);
   if (flag === 'context' || flag === 'cluster' || flag === 'user')
     return [...loadKubeconfig(flags.kubeconfig, env)[`${flag}s`].keys()];
   if (flag !== 'namespace') return [];

@@ -32,7 +32,7 @@ export async function fixFiles(invocation: Invocation): Promise<number> {
   if (flags.write && flags.filename?.includes('-')) throw usageError('fix', '--write cannot change standard input');
   const { files, problems } = await readFiles(flags.filename ?? [], flags.recursive);
   const snapshot = snapshotOfFiles(files, problems, Date.now());
-  const inventory = buildInventory(snapshot, await queryFor(invocation));
+  const inventory = buildInventory(snapshot, await queryFor(invocation, undefined, snapshot.objects));
   const context = { inventory, evidence: new Evidence(fileEvidence(snapshot)) };
   const unused = new Set(settings);
 

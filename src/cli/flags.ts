@@ -44,7 +44,11 @@ export const selectionFlags = {
   ...namespaceFlag,
   'all-namespaces': Flags.boolean({ char: 'A', description: 'Look in every namespace' }),
   selector: Flags.string({ char: 'l', helpValue: 'LABELS', description: 'Only jobs with these labels, as in kubectl' }),
-  kind: Flags.string({ multiple: true, helpValue: 'KIND', description: 'Only jobs of this kind' }),
+  kind: Flags.string({
+    multiple: true,
+    helpValue: 'KIND',
+    description: 'Only jobs of this kind; any custom resource works as PLURAL.GROUP',
+  }),
 };
 
 export const fileFlags = {

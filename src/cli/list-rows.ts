@@ -6,7 +6,7 @@ import { History } from '../repair/history.ts';
 import { listQuarantines, type Quarantine } from '../repair/quarantine-store.ts';
 import { summariseQuarantines } from '../repair/quarantine-summary.ts';
 import { diagnose } from '../rules/diagnose.ts';
-import { summariseJobs } from '../rules/job-summary.ts';
+import { isWorthARow, summariseJobs } from '../rules/job-summary.ts';
 import type { Terminal } from './terminal.ts';
 
 /** Few users may list Secrets, and `list` does not nag about it; `quarantine --list` does. */
@@ -22,5 +22,6 @@ export async function visibleQuarantines(
 export async function listRows(context: Context, quarantines: readonly Quarantine[]): Promise<Row[]> {
   const { inventory } = context;
   const { findings } = await diagnose(context);
-  return rowsOf(summariseJobs(inventory.selected, findings), summariseQuarantines(quarantines, inventory));
+  const jobs = summariseJobs(inventory.selected, findings).filter((job) => isWorthARow(job, inventory.query.selection));
+  return rowsOf(jobs, summariseQuarantines(quarantines, inventory));
 }

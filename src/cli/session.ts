@@ -8,9 +8,12 @@ import { readCluster } from '../inventory/cluster-source.ts';
 import { Evidence } from '../inventory/evidence.ts';
 import { fileEvidence, readManifests, snapshotOfFiles } from '../inventory/file-source.ts';
 import { buildInventory, type Inventory, type Query } from '../inventory/inventory.ts';
+import { kindsAmong, kindsServedBy, kindWordsIn, registerOtherKinds } from '../inventory/other-kinds.ts';
 import { parseSelection } from '../inventory/selection.ts';
 import type { Context } from '../inventory/waiting.ts';
+import type { JsonObject } from '../json/value.ts';
 import { printable } from '../text/printable.ts';
+import { readConfig } from './config.ts';
 import type { connectionFlags, fileFlags, manifestFlag, probeFlag, selectionFlags } from './flags.ts';
 import type { Terminal } from './terminal.ts';
 
@@ -18,7 +21,7 @@ export type SessionFlags = Partial<
   InferredFlags<
     typeof connectionFlags & typeof selectionFlags & typeof fileFlags & typeof manifestFlag & typeof probeFlag
   >
->;
+> & { log?: string };
 
 export interface Invocation {
   words: readonly string[];
@@ -50,14 +53,22 @@ export async function withCluster(
   }
 }
 
-export async function queryFor({ words, flags }: Invocation, cluster?: Cluster): Promise<Query> {
-  if (flags.filename?.includes('-') && flags.manifest?.includes('-')) {
-    throw new UserError('-f and --manifest cannot both read standard input', ['Give one of them a file.']);
-  }
+/** `objects` are those of the files, when there is no cluster. */
+export async function queryFor(
+  { words, flags, terminal }: Invocation,
+  cluster?: Cluster,
+  objects: readonly JsonObject[] = [],
+): Promise<Query> {
+  const config = readConfig(terminal.env);
+  await registerOtherKinds([...config.kinds, ...kindWordsIn(words, flags.kind)], () =>
+    cluster ? kindsServedBy(cluster) : kindsAmong(objects),
+  );
+
   return {
     selection: parseSelection(words, flags.kind, flags.selector),
     namespace: flags['all-namespaces'] ? undefined : (cluster?.connection.namespace ?? (flags.namespace || undefined)),
     manifests: await readManifests(flags.manifest ?? []),
+    exemptions: config.ignore,
     sourceFlags: cluster
       ? REPEATED_FLAGS.flatMap((name) => [flags[name] ?? []].flat().flatMap((value) => [`--${name}`, value]))
       : [...(flags.filename ?? []).flatMap((file) => ['-f', file]), ...(flags.recursive ? ['-R'] : [])],
@@ -93,9 +104,13 @@ export async function withJobs(
       finish(await scanCluster(invocation, cluster, await queryFor(invocation, cluster)), cluster),
     );
   }
-  const query = await queryFor(invocation);
+  const { manifest, log } = invocation.flags;
+  if ([filename, manifest, log].filter((paths) => [paths].flat().includes('-')).length > 1) {
+    throw new UserError('only one of -f, --manifest and --log can read standard input', ['Give the others a file.']);
+  }
   const { files, problems } = await readFiles(filename, recursive);
   const snapshot = snapshotOfFiles(files, problems, Date.now());
+  const query = await queryFor(invocation, undefined, snapshot.objects);
   return finish({ inventory: buildInventory(snapshot, query), evidence: new Evidence(fileEvidence(snapshot)) });
 }
 
@@ -105,6 +120,9 @@ export function noJobsNotice({ snapshot, query, skipped }: Inventory): string {
     : snapshot.from === 'files'
       ? 'in the files'
       : 'in any namespace';
-  if (snapshot.servesNoKind) return 'No jobs found: this cluster serves none of the kinds that kubectl mljob knows.';
-  return printable(`No jobs found ${where}${skipped.length > 0 ? ', among what could be read' : ''}.`);
+  const bare =
+    snapshot.servesNoKind && !query.selection.kindsNamed
+      ? ' This cluster serves none of the custom kinds that kubectl mljob knows.'
+      : '';
+  return printable(`No jobs found ${where}${skipped.length > 0 ? ', among what could be read' : ''}.${bare}`);
 }

@@ -17,6 +17,8 @@ export interface ListOptions {
 
 export interface Listing {
   endpoint: Endpoint;
+  /** Undefined for all namespaces, and for a resource that has none. */
+  namespace: string | undefined;
   items: JsonObject[];
   resourceVersion: string;
   /** The preferred version and its error, if another had to be listed. */
@@ -56,7 +58,8 @@ async function listPages(client: Client, endpoint: Endpoint, options: ListOption
       if (kept) items.push(kept);
     }
     token = stringAt(page, 'metadata', 'continue');
-    if (!token) return { endpoint, items, resourceVersion: stringAt(page, 'metadata', 'resourceVersion') ?? '' };
+    if (!token)
+      return { endpoint, namespace, items, resourceVersion: stringAt(page, 'metadata', 'resourceVersion') ?? '' };
   }
 }
 

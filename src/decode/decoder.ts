@@ -43,7 +43,8 @@ export function decode(root: Json, rootType: GoType): Decoded {
         const item = value[key] ?? null;
         const itemType = type.kind === 'map' ? type.item : type.fields.get(key);
         if (itemType) visitChild(key, item, itemType);
-        else if (type.kind === 'struct') result.unknown.push({ path: [...path, key], value: item, parent: type });
+        else if (type.kind === 'struct' && type.otherKeys !== 'open')
+          result.unknown.push({ path: [...path, key], value: item, parent: type });
       }
     }
   }

@@ -18,12 +18,15 @@ export interface StructType {
   kind: 'struct';
   name: string;
   fields: ReadonlyMap<string, GoType>;
+  /** Go ignores other keys, so they are mistakes. `open`: we do not know all the fields. `refused`: they fail decoding. */
+  otherKeys?: 'open' | 'refused';
 }
 export type GoType = { kind: ScalarKind } | { kind: 'list'; item: GoType } | { kind: 'map'; item: GoType } | StructType;
 
 /**
  * Structs by name. A field's type is a scalar, a struct's name, `[]T` or `map[]T`; names that the table lacks are
- * Kubernetes' own.
+ * Kubernetes' own. One key may name several fields, between spaces. The key `...` embeds another struct, and `*` gives
+ * `otherKeys`.
  */
 export type StructTable = Readonly<Record<string, Readonly<Record<string, string>>>>;
 
@@ -35,6 +38,11 @@ type Resolver = (notation: string) => GoType;
 
 function resolverFor(structs: StructTable, outer?: Resolver): Resolver {
   const resolved = new Map<string, GoType>(SCALARS.map((kind) => [kind, { kind }]));
+  function fieldsOf(keys: string, notation: string): [string, GoType][] {
+    if (keys === '*') return [];
+    const type = resolve(notation);
+    return keys === '...' && type.kind === 'struct' ? [...type.fields] : keys.split(' ').map((key) => [key, type]);
+  }
   const resolve: Resolver = (notation) => {
     if (notation.startsWith('[]')) return { kind: 'list', item: resolve(notation.slice(2)) };
     if (notation.startsWith('map[]')) return { kind: 'map', item: resolve(notation.slice(5)) };
@@ -50,8 +58,9 @@ function resolverFor(structs: StructTable, outer?: Resolver): Resolver {
     const struct: StructType = {
       kind: 'struct',
       name: notation,
+      otherKeys: declared['*'] as StructType['otherKeys'],
       get fields() {
-        return (fields ??= new Map(Object.entries(declared).map(([key, type]) => [key, resolve(type)])));
+        return (fields ??= new Map(Object.entries(declared).flatMap(([keys, type]) => fieldsOf(keys, type))));
       },
     };
     resolved.set(notation, struct);
@@ -69,11 +78,25 @@ export function resourceType(structs: StructTable): GoType {
 }
 
 export function childType(type: GoType | undefined, step: string | number): GoType | undefined {
-  if (type?.kind === 'struct') return typeof step === 'string' ? type.fields.get(step) : undefined;
+  if (type?.kind === 'struct') {
+    return (
+      (typeof step === 'string' ? type.fields.get(step) : undefined) ?? (type.otherKeys === 'open' ? ANY : undefined)
+    );
+  }
   if (type?.kind === 'list' || type?.kind === 'map') return type.item;
   return type?.kind === 'any' ? type : undefined;
 }
 
 export function typeAt(root: GoType, path: readonly (string | number)[]): GoType | undefined {
   return path.reduce<GoType | undefined>(childType, root);
+}
+
+/** `root`, with what is known of one place in one document. A list on the way gets that type for all its items. */
+export function withTypeAt(root: GoType, [step, ...rest]: readonly (string | number)[], type: GoType): GoType {
+  if (step === undefined) return type;
+  const child = withTypeAt(childType(root, step) ?? ANY, rest, type);
+  if (typeof step === 'number') return { kind: 'list', item: child };
+  const struct: StructType =
+    root.kind === 'struct' ? root : { kind: 'struct', name: '', fields: new Map(), otherKeys: 'open' };
+  return { ...struct, fields: new Map([...struct.fields, [step, child]]) };
 }

@@ -1,10 +1,12 @@
 import { isDatedPodField } from '../decode/since.ts';
 import { suggestField } from '../decode/suggest.ts';
 import { kubernetesType, typeAt } from '../decode/types.ts';
+import { typeOf } from '../inventory/decoding.ts';
 import type { Evidence, EvidenceRequest } from '../inventory/evidence.ts';
 import type { Job } from '../inventory/job.ts';
 import { overlaps, toDotted, type Path } from '../json/path.ts';
 import type { Role } from '../kinds/kind.ts';
+import { pathInJob } from '../kinds/templates.ts';
 import { createdAt } from '../objects/metadata.ts';
 import { fateOf } from '../objects/schema.ts';
 import { compareTemplates, isLoss } from './compare.ts';
@@ -47,6 +49,17 @@ function evidentCause(loss: Loss, { job, role, outcome, ask }: Inquiry): Cause |
     const summary = loss.change === 'dropped' ? 'Go leaves out empty values.' : 'The same quantity, in canonical form.';
     return { code: 'equivalent', summary };
   }
+  if (
+    !role.composed &&
+    role.template.length > 0 &&
+    !typeAt(typeOf(job), [...role.template, ...loss.path.slice(0, 1)])
+  ) {
+    return {
+      code: 'not-a-pod-field',
+      summary: `A ${job.ref.kind}'s template has no such part, so nothing reads it.`,
+      remedy: 'Remove it.',
+    };
+  }
   const result = lastStageOf(outcome);
   const equivalent = loss.lostAt === 'stored' ? undefined : equivalentCause(loss, result);
   if (equivalent) return equivalent;
@@ -81,7 +94,7 @@ function notAPodField({ path, wanted = null, template = null }: Loss): Cause {
 }
 
 function lostOnStoring(loss: Loss, suspects: readonly Loss[], { job, role, ask }: Inquiry): Cause {
-  const path: Path = [...role.template, ...loss.path];
+  const path: Path = pathInJob(role, loss.path);
   const request: EvidenceRequest = { type: 'schema', apiVersion: job.ref.apiVersion, kind: job.ref.kind };
   const schema = ask(request);
   if (loss.podHasIt) return wasEdited(job) ? editedAfterWriting(job, path) : restored();
@@ -117,9 +130,16 @@ const restored = (): Cause => ({
 
 function lostAfterStoring(loss: Loss, suspects: readonly Loss[], inquiry: Inquiry): Cause {
   const { job, role, outcome, representative, ask } = inquiry;
+  const explanation = job.operator.profile.explainLoss?.(
+    loss.path,
+    suspects.map(({ path }) => path),
+    role,
+  );
+  const edit = stalePod(job, pathInJob(role, loss.path), loss, outcome) ?? editedPod(loss, outcome);
+  if (explanation && (!edit || edit.doubtful)) return { code: 'webhook-skipped', ...explanation };
   const oldTypes = judgeOldTypes(job, loss, suspects);
   if (oldTypes?.strength === 'proven') return oldTypes.cause;
-  const edit = stalePod(job, [...role.template, ...loss.path], loss, outcome) ?? editedPod(loss, outcome);
+
   if (edit && !edit.doubtful) return edit;
   if (loss.lostAt === 'pod' && loss.path[1] === 'schedulingGates' && loss.change === 'dropped') {
     return { code: 'equivalent', summary: 'A scheduling gate is removed when its controller lets the pod go.' };
@@ -127,7 +147,9 @@ function lostAfterStoring(loss: Loss, suspects: readonly Loss[], inquiry: Inquir
 
   const pod = probePod(loss.template, representative);
   const admitted =
-    loss.lostAt === 'pod' ? ask({ type: 'admission', namespace: job.ref.namespace ?? '', pod }) : undefined;
+    loss.lostAt === 'pod' && (outcome.handed ?? !role.partial)
+      ? ask({ type: 'admission', namespace: job.ref.namespace ?? '', pod })
+      : undefined;
   if (
     admitted &&
     compareTemplates(loss.template, admitted).some((other) => isLoss(other) && overlaps(other.path, loss.path))
@@ -154,5 +176,7 @@ function lostAfterStoring(loss: Loss, suspects: readonly Loss[], inquiry: Inquir
         : 'The operator did not pass it on, or admission changed it.',
     remedy: "Look in the operator's log and release notes for this field.",
   };
-  return { ...cause, summary: cause.summary + caveat, doubtful };
+  // What an unknown controller changes on purpose cannot be told from a fault.
+  const mayBeMeant = !!job.kind.isGeneric && loss.change === 'changed';
+  return { ...cause, summary: cause.summary + caveat, doubtful: doubtful || mayBeMeant };
 }

@@ -1,8 +1,10 @@
 // Differences that the operator makes by design.
-import type { Job } from '../inventory/job.ts';
+import { ancestorsOf, type Job } from '../inventory/job.ts';
+import { stringifyJson } from '../json/lossless.ts';
 import { toDotted, type Path } from '../json/path.ts';
 import type { Json } from '../json/value.ts';
 import type { Role } from '../kinds/kind.ts';
+import { capitaliseArticle } from '../text/phrases.ts';
 import type { Cause } from './difference.ts';
 import type { Loss } from './stages.ts';
 
@@ -11,24 +13,30 @@ const matches = (pattern: Path, path: Path): boolean =>
 
 /** `result` is the pod, or the workload's template. */
 export function deliberateCause(job: Job, role: Role, loss: Loss, result: Json): Cause | undefined {
-  const { profile, candidates } = job.operator;
-  const context = { job: job.raw, role, pod: result, actual: loss.actual };
-  const overwrite = candidates
-    .flatMap(({ overwrites }) => overwrites)
-    .find(
-      ({ path, roles, explains }) =>
-        matches(path, loss.path) && (roles?.includes(role.name) ?? true) && explains(context),
-    );
-  if (overwrite) {
-    const remedy = overwrite.instead.replace('{role}', () => toDotted(role.template.slice(0, -1)));
-    return { code: 'overwritten', summary: `${profile.operator} ${overwrite.does}.`, remedy };
+  const { profile } = job.operator;
+  const { path, actualPath, wanted, actual } = loss;
+  if (profile.placeholder?.test(stringifyJson([path.at(-1), wanted]))) {
+    return { code: 'equivalent', summary: `${profile.operator} fills in the placeholder.` };
+  }
+  // The operator of an outer job may have a webhook that changes these pods too.
+  for (const { raw, operator } of [job, ...ancestorsOf(job)]) {
+    const context = { job: raw, role, pod: result, path, actualPath, wanted, actual };
+    const overwrite = operator.candidates
+      .flatMap(({ overwrites }) => overwrites)
+      .find(
+        (known) => matches(known.path, path) && (known.roles?.includes(role.name) ?? true) && known.explains(context),
+      );
+    if (!overwrite) continue;
+    const summary = `${capitaliseArticle(operator.profile.operator)} ${overwrite.does}.`;
+    const remedy = overwrite.instead?.replace('{role}', () => toDotted(role.template.slice(0, -1)));
+    return remedy ? { code: 'overwritten', summary, remedy } : { code: 'equivalent', summary };
   }
 
   const [section, field, key] = loss.path;
   const isOwnLabel =
     section === 'metadata' && field === 'labels' && Object.values(profile.labels).includes(String(key));
   if (isOwnLabel && loss.change === 'changed') {
-    const summary = `${profile.operator} sets this label itself, to find its pods.`;
+    const summary = `${capitaliseArticle(profile.operator)} sets this label itself, to find its pods.`;
     return { code: 'overwritten', summary, remedy: 'Use another label.' };
   }
   return undefined;

@@ -1,13 +1,14 @@
 import type { Evidence, EvidenceRequest } from '../inventory/evidence.ts';
 import type { Job } from '../inventory/job.ts';
-import { sharedTemplateOf } from '../inventory/shared-template.ts';
+import { sharedDocumentOf } from '../inventory/shared-template.ts';
 import type { Skipped } from '../inventory/snapshot.ts';
 import { groupBy } from '../json/group.ts';
 import { stringifyJson } from '../json/lossless.ts';
 import { memoize } from '../json/memoize.ts';
 import { at, listAt, stringAt, type Json } from '../json/value.ts';
 import type { Role } from '../kinds/kind.ts';
-import { describeRef, nameOf } from '../objects/metadata.ts';
+import { pathInJob } from '../kinds/templates.ts';
+import { describeRef, nameOf, refOf } from '../objects/metadata.ts';
 import { subjectOf } from '../objects/subject.ts';
 import { count, listed } from '../text/phrases.ts';
 import { causesOf } from './cause.ts';
@@ -34,7 +35,7 @@ export function diffJob(job: Job, evidence: Pick<Evidence, 'value'>, everything 
     ...groups.flatMap((group) => ownDifferences(job, role, group, ask)),
     ...(role === WHOLE_JOB ? [] : sharedDifferences(job, role, ask)),
   ]);
-  return entries.length < 2 ? entries : collapse(entries);
+  return [...unreachedSettings(job, ask), ...(entries.length < 2 ? entries : collapse(entries))];
 }
 
 /** The evidence that would explain the job's differences better. */
@@ -56,7 +57,7 @@ function ownDifferences(job: Job, role: Role, { outcomes, losses }: Group, ask: 
     return losses.flatMap((loss, index) => {
       const cause = causes[index];
       if (!cause) return [];
-      const path = [...role.template, ...loss.path];
+      const path = pathInJob(role, loss.path);
       const origin = loss.lostAt === 'stored' ? job.written?.origin : (job.written?.origin ?? job.origin);
       const source = loss.change === 'added' ? undefined : origin?.position(path);
       return { ...describe(role, loss, cause, outcome), path, source };
@@ -66,19 +67,30 @@ function ownDifferences(job: Job, role: Role, { outcomes, losses }: Group, ask: 
 
 function sharedDifferences(job: Job, role: Role, ask: Ask): Difference[] {
   const shared = job.operator.profile.sharedTemplate;
-  const found = shared && sharedTemplateOf(job, ask);
-  if (!found) return [];
-  const own = at(job.raw, ...role.template);
-  const groups = groupOutcomes(outcomesOf(job, role), (outcome) => traceShared(found.template, own, outcome));
+  const found = shared && sharedDocumentOf(job, ask);
+  const place = found && shared.template(found.document, role);
+  if (!place) return [];
+  const template = at(found.document, ...place);
+  const groups = groupOutcomes(outcomesOf(job, role), (outcome) => traceShared(job, role, template, outcome));
   return groups.flatMap(({ outcomes, losses }) =>
     outcomes.flatMap((outcome) =>
       losses.map((loss) => ({
-        ...describe(role, loss, sharedCause(job, role, shared, loss, outcome), outcome),
-        path: [...shared.template, ...loss.path],
-        declaredIn: { object: found.object, key: shared.key },
+        ...describe(role, loss, sharedCause(job, role, shared, found.object, loss, outcome), outcome),
+        path: [...place, ...loss.path],
+        declaredIn: { object: refOf(found.object), key: found.key },
       })),
     ),
   );
+}
+
+function unreachedSettings(job: Job, ask: Ask): Difference[] {
+  const unreached = job.operator.profile.sharedTemplate?.unreached;
+  const found = unreached && sharedDocumentOf(job, ask);
+  return (found ? unreached(job.raw, found.document) : []).map(({ path, summary, remedy }) => ({
+    ...{ role: WHOLE_JOB, pods: [], path, field: path, subject: '', change: 'dropped', lostAt: 'workload' },
+    ...{ wanted: at(job.raw, ...path), actual: undefined, source: (job.written?.origin ?? job.origin)?.position(path) },
+    cause: { code: 'reaches-nothing', summary, remedy },
+  }));
 }
 
 function describe(role: Role, loss: Loss, cause: Cause, outcome: Outcome): Omit<Difference, 'path'> {
@@ -123,7 +135,7 @@ function collapse(entries: readonly Difference[]): Difference[] {
 /** The stages and pods that could not be compared. */
 export function diffGaps(jobs: readonly Job[]): Skipped[] {
   const names = (some: readonly Job[]): string => listed(some.map(({ ref }) => describeRef(ref)));
-  const unrecorded = jobs.filter((job) => job.stored && !job.written);
+  const unrecorded = jobs.filter((job) => job.stored && !job.written && !job.parent);
   const erasing = unrecorded.find((job) => job.operator.profile.rewritesSpec)?.operator.profile.operator;
   const roleless = jobs.flatMap((job) => job.pods.filter(({ role }) => !role).map(({ raw }) => nameOf(raw)));
   const gaps = [

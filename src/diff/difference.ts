@@ -13,6 +13,8 @@ const FAULT_BY_CAUSE = {
   admission: true,
   shadowed: true,
   'template-merge': true,
+  'webhook-skipped': true,
+  'reaches-nothing': true,
   unknown: true,
   overwritten: false,
   edited: false,
@@ -56,7 +58,7 @@ export interface Difference {
   cause: Cause;
   /** What follows from it that is easy to miss. */
   consequence?: string;
-  declaredIn?: { object: ObjectRef; key: string };
+  declaredIn?: { object: ObjectRef; key?: string };
   source?: ReturnType<Origin['position']>;
 }
 

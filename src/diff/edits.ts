@@ -48,7 +48,11 @@ export function editedAfterWriting(job: Job, path: Path): Cause {
   const editor = writersAt(job.raw, path).find(
     (writer) => !isOperator(job, writer) && !writer.manager.includes('apply'),
   );
-  const record = job.written?.from === 'manifest' ? 'the manifest' : 'the last kubectl apply';
+  const record = {
+    manifest: 'the manifest',
+    'last-applied': 'the last kubectl apply',
+    owner: 'its owner submitted it',
+  }[job.written?.from ?? 'manifest'];
   return {
     code: 'edited',
     summary: `The job was edited after ${record}${editor ? `, by ${by(editor)}` : ''}.`,

@@ -1,8 +1,10 @@
-// The second template of kinds whose operator merges one from a ConfigMap into every job.
+// The second template of kinds whose operator merges one from elsewhere with the job's own.
 import type { Job } from '../inventory/job.ts';
 import { startsWith } from '../json/path.ts';
-import { at, type Json } from '../json/value.ts';
+import { numberAt, type Json, type JsonObject } from '../json/value.ts';
 import type { Role, SharedTemplate } from '../kinds/kind.ts';
+import { templateOf } from '../kinds/templates.ts';
+import { kindOf } from '../objects/metadata.ts';
 import { compareTemplates, isLoss } from './compare.ts';
 import { deliberateCause } from './deliberate.ts';
 import type { Cause } from './difference.ts';
@@ -10,8 +12,11 @@ import { stalePod } from './edits.ts';
 import { lastStageOf, traceTemplate, type Loss, type Outcome } from './stages.ts';
 
 /** What the shared template asks for and the pod lacks, except where the job sets a value of its own, which wins. */
-export function traceShared(template: Json, own: Json | undefined, outcome: Outcome): Loss[] {
-  const losses = traceTemplate(template, outcome, false).filter(isLoss);
+export function traceShared(job: Job, role: Role, template: Json | undefined, outcome: Outcome): Loss[] {
+  const [shared, own] = [job.operator.profile.sharedTemplate, templateOf(job.raw, role)];
+  const losses = traceTemplate(template, outcome, false).filter(
+    (loss) => isLoss(loss) && !shared?.isOverridden?.(loss.path, own, job.raw),
+  );
   if (!losses.some(({ change }) => change === 'changed')) return losses;
   const notFromJob = compareTemplates(own, lastStageOf(outcome), true).filter(({ change }) => change === 'added');
   return losses.filter(
@@ -19,19 +24,25 @@ export function traceShared(template: Json, own: Json | undefined, outcome: Outc
   );
 }
 
-export function sharedCause(job: Job, role: Role, shared: SharedTemplate, loss: Loss, outcome: Outcome): Cause {
+export function sharedCause(
+  job: Job,
+  role: Role,
+  shared: SharedTemplate,
+  source: JsonObject,
+  loss: Loss,
+  outcome: Outcome,
+): Cause {
   const known =
     deliberateCause(job, role, loss, lastStageOf(outcome) ?? null) ??
     (loss.lostAt === 'pod' ? stalePod(job, role.template, loss, outcome) : undefined);
   if (known) return known;
-  const merge = shared.mergeLoss(loss.path, at(job.raw, ...role.template));
+  const merge = shared.mergeLoss?.(loss.path, templateOf(job.raw, role));
   if (merge) {
     return { code: 'template-merge', summary: merge, remedy: `Repeat the setting in the ${job.kind.kind} itself.` };
   }
-  return {
-    code: 'unknown',
-    summary: `${job.operator.profile.operator} reads the ConfigMap only when it starts, and may not have seen this setting.`,
-    remedy: `Restart the operator, then update the ${job.kind.kind}.`,
-    doubtful: true,
-  };
+  if ((numberAt(source, 'metadata', 'generation') ?? 1) > 1) {
+    const summary = `The ${kindOf(source)} has been edited, and the job may have started before that.`;
+    return { code: 'stale-pod', summary, remedy: 'Submit the job again to get the new settings.' };
+  }
+  return { code: 'unknown', ...shared.otherLoss, doubtful: true };
 }

@@ -1,18 +1,21 @@
-import { roleOf } from '../inventory/assemble.ts';
+import { roleOf } from '../inventory/job-pods.ts';
 import type { Job, JobPod } from '../inventory/job.ts';
 import { groupBy } from '../json/group.ts';
 import { stringifyJson } from '../json/lossless.ts';
 import { overlaps, samePath } from '../json/path.ts';
 import { at, isObject, objectAt, type Json, type JsonObject } from '../json/value.ts';
 import type { Role } from '../kinds/kind.ts';
-import { isTerminating } from '../objects/metadata.ts';
+import { templateOf } from '../kinds/templates.ts';
+import { isTerminating, kindOf } from '../objects/metadata.ts';
 import { compareTemplates, isLoss, type Mismatch } from './compare.ts';
 import type { Stage } from './difference.ts';
 
 /** Where a role's template ended up: in a pod, or failing that in a workload, or nowhere yet. */
 export interface Outcome {
   pod: JobPod | undefined;
+  /** The workload or nested job that was handed the template, and the template as it has it. */
   workload: JsonObject | undefined;
+  handed?: Json;
 }
 
 /** A mismatch, with the first stage that shows it. */
@@ -30,23 +33,42 @@ export interface Group {
   losses: Loss[];
 }
 
-export const templateIn = (workload: JsonObject | undefined): Json | undefined => at(workload, 'spec', 'template');
-export const lastStageOf = ({ pod, workload }: Outcome): Json | undefined => pod?.raw ?? templateIn(workload);
+export const lastStageOf = ({ pod, handed }: Outcome): Json | undefined => pod?.raw ?? handed;
 
 export function outcomesOf(job: Job, role: Role): Outcome[] {
   const all = job.pods.filter((pod) => pod.role === role);
   const staying = all.filter((pod) => !isTerminating(pod.raw));
   const pods = staying.length > 0 ? staying : all;
-  if (pods.length > 0) return pods.map((pod) => ({ pod, workload: pod.via.at(-1) }));
+  const templateIn = (workload: JsonObject | undefined): Json | undefined => {
+    const nested = job.nested.find(({ raw }) => raw === workload);
+    const sameRole = nested?.roles.find(({ name }) => name === role.name);
+    return nested ? sameRole && templateOf(nested.raw, sameRole) : at(workload, 'spec', 'template');
+  };
+  const outcome = (pod: JobPod | undefined, workload: JsonObject | undefined): Outcome => ({
+    pod,
+    workload,
+    handed: templateIn(workload),
+  });
+  if (pods.length > 0) return pods.map((pod) => outcome(pod, workloadOf(pod)));
   const workload = job.children.find((child) => {
     const template = templateIn(child);
-    return isObject(template) && roleOf(template, job.raw, job.kind, job.roles) === role;
+    return (
+      isObject(template) &&
+      (job.nested.some(({ raw }) => raw === child) || roleOf(template, job.raw, job.kind, job.roles) === role)
+    );
   });
-  return [{ pod: undefined, workload }];
+  return [outcome(undefined, workload)];
+}
+
+/** The outermost owner that passed this pod's template on. Above a pod, owners have that other pod's template. */
+function workloadOf({ via }: JobPod): JsonObject | undefined {
+  const firstPod = via.findIndex((owner) => kindOf(owner) === 'Pod');
+  return firstPod < 0 ? via.at(-1) : via[firstPod - 1];
 }
 
 export function writtenTemplateOf(job: Job, role: Role): Json | undefined {
-  const written = job.written?.raw;
+  // The fields of a composed template are traced to the stored job as settings of the job itself.
+  const written = role.composed ? undefined : job.written?.raw;
   const sameRole = written && job.operator.profile.roles(written).find(({ name }) => name === role.name);
   return sameRole && at(written, ...sameRole.template);
 }
@@ -56,7 +78,7 @@ export function traceTemplate(template: Json | undefined, outcome: Outcome, ever
   const last = lastStageOf(outcome);
   if (last === undefined) return [];
   const mismatches = compareTemplates(template, last, everything);
-  const inWorkload = mismatches.length > 0 && templateIn(outcome.workload);
+  const inWorkload = mismatches.length > 0 && outcome.handed;
   const earlier = inWorkload ? compareTemplates(template, inWorkload, everything) : [];
   return mismatches.map((mismatch) => {
     const first = earlier.find((other) => overlaps(other.path, mismatch.path) && isLoss(other) === isLoss(mismatch));
@@ -67,7 +89,7 @@ export function traceTemplate(template: Json | undefined, outcome: Outcome, ever
 
 /** Follows a role from what was written, where that is known, to each of its pods. */
 export function traceRole(job: Job, role: Role, everything: boolean): Group[] {
-  const stored = at(job.raw, ...role.template);
+  const stored = templateOf(job.raw, role);
   const written = writtenTemplateOf(job, role);
   const beforeStored = written === undefined ? [] : compareTemplates(written, stored).filter(isLoss);
 
@@ -100,8 +122,8 @@ export function groupOutcomes(outcomes: readonly Outcome[], trace: (outcome: Out
 }
 
 /** The pod that the last template before admission would make, labelled like the real one so that webhooks match it. */
-export function probePod(template: Json | undefined, { pod, workload }: Outcome): JsonObject {
-  const source = templateIn(workload) ?? template;
+export function probePod(template: Json | undefined, { pod, handed }: Outcome): JsonObject {
+  const source = handed ?? template;
   const labels = { ...objectAt(pod?.raw, 'metadata', 'labels'), ...objectAt(source, 'metadata', 'labels') };
   const annotations = objectAt(source, 'metadata', 'annotations');
   const metadata = { generateName: 'mljob-probe-', labels, annotations };

@@ -6,7 +6,8 @@ import type { Endpoint } from '../cluster/paths.ts';
 import { UserError } from '../errors.ts';
 import type { JsonObject } from '../json/value.ts';
 import type { JobKind, ResourceName } from '../kinds/kind.ts';
-import { findKind, resourceId, WORKLOADS } from '../kinds/registry.ts';
+import { findKind, resourceId, withNestedKinds } from '../kinds/registry.ts';
+import { WORKLOADS } from '../kinds/resources.ts';
 import { listed } from '../text/phrases.ts';
 import { mergeSkipped } from './evidence.ts';
 import type { Query } from './inventory.ts';
@@ -57,8 +58,25 @@ export async function readCluster(
     }
   }
 
-  async function read(resource: ResourceName, versions: readonly Endpoint[]): Promise<Listing | undefined> {
-    const listing = await attempt(resource, () => listFirstWorking(cluster.client, versions, options));
+  const reads = new Map<string, Promise<Listing | undefined>>();
+  /** A resource can be both a kind of job and another kind's workload. */
+  function read(
+    resource: ResourceName,
+    versions: readonly Endpoint[],
+    namespaced = true,
+  ): Promise<Listing | undefined> {
+    const started = reads.get(resourceId(resource)) ?? readOnce(resource, versions, namespaced);
+    reads.set(resourceId(resource), started);
+    return started;
+  }
+
+  async function readOnce(
+    resource: ResourceName,
+    versions: readonly Endpoint[],
+    namespaced: boolean,
+  ): Promise<Listing | undefined> {
+    const scoped = { ...options, namespace: namespaced ? namespace : undefined };
+    const listing = await attempt(resource, () => listFirstWorking(cluster.client, versions, scoped));
     if (listing) listings.push(listing);
     if (listing?.fallback) {
       const reason = `listed as ${listing.endpoint.version} instead: ${listing.fallback.reason}`;
@@ -68,29 +86,34 @@ export async function readCluster(
   }
 
   await cluster.discovery.groupNames();
-  const endpoints = await Promise.all(selection.kinds.map((kind) => attempt(kind, () => endpointsOf(cluster, kind))));
-  const served = selection.kinds.filter((_, index) => endpoints[index]?.length !== 0);
+  const kinds = withNestedKinds(selection.kinds);
+  const endpoints = await Promise.all(kinds.map((kind) => attempt(kind, () => endpointsOf(cluster, kind))));
+  const [served = [], nested = []] = [true, false].map((wanted) =>
+    kinds.filter((kind, index) => endpoints[index]?.length !== 0 && selection.kinds.includes(kind) === wanted),
+  );
   if (served.length === 0 && selection.kindsNamed) {
     throw new UserError(`this cluster has no ${listed(selection.kinds.map(resourceId), 3, 'or')}`, [
       'Check the context, and that the operator and its CRD are installed.',
     ]);
   }
 
-  const startedWorkloads = new Set<ResourceName>();
   async function readKind(kind: JobKind): Promise<boolean> {
-    const versions = endpoints[selection.kinds.indexOf(kind)];
+    const versions = endpoints[kinds.indexOf(kind)];
     if (!versions) return false;
-    const listing = await read(kind, versions);
+    const listing = await read(kind, versions, versions[0]?.namespaced);
     if (!listing) return false;
     // Even without jobs, as a quarantined one leaves its workloads behind.
     const profiles = kind.profiles.filter((profile) => versions.some(({ version }) => version === profile.version));
     const workloads = profiles.flatMap((profile) => profile.workloads.map((name) => WORKLOADS[name]));
-    const fresh = workloads.filter((workload) => !startedWorkloads.has(workload) && startedWorkloads.add(workload));
-    await Promise.all(fresh.map((workload) => read(workload, [{ ...workload, version: 'v1' }])));
+    await Promise.all(workloads.map((workload) => read(workload, [{ ...workload, version: 'v1' }])));
     return true;
   }
 
-  const [pods, ...readable] = await Promise.all([served.length > 0 && read(PODS, [PODS]), ...served.map(readKind)]);
+  const [pods, readable] = await Promise.all([
+    read(PODS, [PODS]),
+    Promise.all(served.map(readKind)),
+    Promise.all(nested.map(readKind)),
+  ]);
   if (served.length > 0 && !readable.includes(true)) throw nothingReadable(served, skipped, failures, namespace);
   return {
     from: 'cluster',
@@ -99,7 +122,7 @@ export async function readCluster(
     podsKnown: pods !== undefined,
     skipped: mergeSkipped(skipped.sort((first, second) => (first.what < second.what ? -1 : 1))),
     incomplete: failures.length > 0,
-    servesNoKind: served.length === 0,
+    servesNoKind: served.every(({ profiles }) => profiles[0].decoding === 'server'),
     namespace,
     listings,
   };

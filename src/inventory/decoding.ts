@@ -1,33 +1,74 @@
-import { decode, type Decoded, type DecodeFault } from '../decode/decoder.ts';
+import { decode, fits, type Decoded, type DecodeFault } from '../decode/decoder.ts';
 import { pathInPodSpec, podFieldSince } from '../decode/since.ts';
+import { typeAt, withTypeAt, type GoType } from '../decode/types.ts';
 import { memoize } from '../json/memoize.ts';
 import { startsWith, type Path } from '../json/path.ts';
-import { at, stringAt, type Json, type JsonObject } from '../json/value.ts';
+import { at, isObject, stringAt, type Json, type JsonObject } from '../json/value.ts';
+import type { JobKind, OperatorProfile } from '../kinds/kind.ts';
+import { findKind } from '../kinds/registry.ts';
 import { trueCondition } from '../objects/conditions.ts';
+import { apiVersionOf, kindOf, splitApiVersion } from '../objects/metadata.ts';
 import type { Job } from './job.ts';
 import { typeLevels } from './operator-match.ts';
 
+/** The job of another kind that this one holds, with the operator that would be handed it. */
+export function embeddedIn(job: Job): { path: Path; kind: JobKind; profile: OperatorProfile } | undefined {
+  const path = job.operator.profile.embeds;
+  const inner = path && at(job.raw, ...path);
+  if (!path || !isObject(inner)) return undefined;
+  const { group, version } = splitApiVersion(apiVersionOf(inner));
+  const kind = findKind(group, kindOf(inner));
+  const profile = kind?.profiles.find((candidate) => candidate.version === version);
+  return kind && profile && { path, kind, profile };
+}
+
+export const typeOf = memoize((job: Job): GoType => {
+  const { profile } = job.operator;
+  const own = profile.typeOf?.(job.raw) ?? profile.type;
+  const embedded = embeddedIn(job);
+  return embedded ? withTypeAt(own, embedded.path, embedded.profile.type) : own;
+});
+
+export const isEmbedded = ({ operator: { profile } }: Job, path: Path): boolean =>
+  profile.embeds !== undefined && path.length > profile.embeds.length && startsWith(path, profile.embeds);
+
 /** Decodes a version of the job as its operator would. In a version we do not know, only the templates are certain. */
 export function decodeAs(job: Job, document: JsonObject): Decoded {
-  const { faults, unknown } = decode(document, job.operator.profile.type);
-  if (job.operator.knowsVersion) return { faults, unknown };
+  const decoded = decode(document, typeOf(job));
+  const { placeholder } = job.operator.profile;
+  const faults = decoded.faults.filter(
+    ({ path, value }) => !(isEmbedded(job, path) && typeof value === 'string' && placeholder?.test(value)),
+  );
+  if (job.operator.knowsVersion) return { ...decoded, faults };
   const inTemplate = ({ path }: { path: Path }): boolean =>
-    job.roles.some(({ template }) => startsWith(path, template));
-  return { faults: faults.filter(inTemplate), unknown: unknown.filter(inTemplate) };
+    pathInPodSpec(typeOf(job), path) !== undefined ||
+    job.roles.some(({ template, composed }) => !composed && startsWith(path, template));
+  return { faults: faults.filter(inTemplate), unknown: decoded.unknown.filter(inTemplate) };
 }
 
 export const decodeJob = memoize((job: Job): Decoded => decodeAs(job, job.raw));
 
 /** The release that added this Pod field, if the job's operator is certain to predate it and so to skip it. */
 export function unknownToOperator(job: Job, path: Path): number | undefined {
-  const inPodSpec = pathInPodSpec(job.operator.profile.type, path);
+  const inPodSpec = pathInPodSpec(typeOf(job), path);
   const since = inPodSpec ? podFieldSince(inPodSpec) : 0;
   return since > typeLevels(job.operator).newest ? since : undefined;
 }
 
+/** A release that may be the one in use, and whose type for this field does take the value. */
+export function tolerantRelease(job: Job, { path, value }: DecodeFault): OperatorProfile | undefined {
+  return job.operator.candidates.find(({ type }) => {
+    const field = typeAt(type, path);
+    return field !== undefined && field.kind !== 'any' && fits(value, field);
+  });
+}
+
 /** The faults that the job's operator trips over. */
 export const fatalFaults = memoize((job: Job): DecodeFault[] =>
-  decodeJob(job).faults.filter(({ path }) => unknownToOperator(job, path) === undefined),
+  decodeJob(job).faults.filter(
+    (fault) =>
+      !isEmbedded(job, fault.path) && unknownToOperator(job, fault.path) === undefined && !tolerantRelease(job, fault),
+  ),
 );
 
 /** Whether this job stops its operator for every job of the kind. */

@@ -2,6 +2,7 @@ import { stringifyJson } from '../json/lossless.ts';
 import type { JsonObject } from '../json/value.ts';
 import type { ResourceName } from '../kinds/kind.ts';
 import { resourceId } from '../kinds/registry.ts';
+import type { ObjectRef } from '../objects/metadata.ts';
 import type { Schema } from '../objects/schema.ts';
 import { listed } from '../text/phrases.ts';
 import { groupBy } from '../json/group.ts';
@@ -35,6 +36,12 @@ export type Answer<Value = EvidenceValue> =
   | { state: 'unasked' };
 
 export type EvidenceSource = (request: EvidenceRequest) => Promise<Answer> | Answer;
+
+export const schemaRequest = ({
+  ref: { apiVersion, kind },
+}: {
+  ref: ObjectRef;
+}): EvidenceRequest & { type: 'schema' } => ({ type: 'schema', apiVersion, kind });
 
 const MOST_REQUESTS: Record<EvidenceRequest['type'], number> = { list: 200, object: 200, schema: 40, admission: 25 };
 const MOST_ROUNDS = 4;

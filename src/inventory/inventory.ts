@@ -1,11 +1,20 @@
+import type { LabelSelector } from '../objects/label-selector.ts';
 import { describeRef, refOf } from '../objects/metadata.ts';
 import { listed } from '../text/phrases.ts';
 import { shellCommand } from '../text/shell.ts';
 import { assembleJobs } from './assemble.ts';
-import type { Job, Written } from './job.ts';
+import { ancestorsOf, isCopy, withNested, type Job, type Written } from './job.ts';
 import { OwnerGraph } from './owner-graph.ts';
 import { selectJobs, type Selection } from './selection.ts';
 import type { Skipped, Snapshot } from './snapshot.ts';
+
+/** Findings that the user does not want to see. It applies where all of its parts match. */
+export interface Exemption {
+  /** Rule ids or categories. */
+  rules?: readonly string[];
+  namespaces?: readonly string[];
+  labels: LabelSelector;
+}
 
 /** What the user asked for. */
 export interface Query {
@@ -14,6 +23,7 @@ export interface Query {
   namespace: string | undefined;
   /** What `--manifest` gave. */
   manifests: readonly Written[];
+  exemptions?: readonly Exemption[];
   /** The flags that a suggested command needs to look at the same cluster or files. */
   sourceFlags: readonly string[];
 }
@@ -24,7 +34,10 @@ export interface Inventory {
   graph: OwnerGraph;
   /** Every job that was read. Those outside the selection may still be the cause of its trouble. */
   jobs: readonly Job[];
+  /** Each is followed by the jobs that it created. */
   selected: readonly Job[];
+  /** The selected jobs that run, less those whose pods another selected job answers for. */
+  running: readonly Job[];
   skipped: readonly Skipped[];
 }
 
@@ -35,13 +48,26 @@ export function buildInventory(snapshot: Snapshot, query: Query, previous?: Inve
   const jobs = assembleJobs(graph, { ...snapshot, manifests: query.manifests })
     .map((job) => unchanged(earlier.get(job.raw), job) ?? job)
     .sort(byName);
-  const selected = selectJobs(jobs, query.selection, previous ? undefined : snapshot, query.namespace);
+  const named = new Set(selectJobs(jobs, query.selection, previous ? undefined : snapshot, query.namespace));
+  for (const job of jobs) job.nested.sort(byName);
+  const selected = [...named]
+    .filter((job) => !ancestorsOf(job).some((ancestor) => named.has(ancestor)))
+    .flatMap(withNested);
+  const all = new Set<Job | undefined>(selected);
+  const running = selected.filter((job) => !job.kind.isBlueprint && !(isCopy(job) && all.has(job.parent)));
   const skipped = [...snapshot.skipped, ...unknownVersions(selected), ...unusedManifests(jobs, query.manifests)];
-  return { snapshot, query, graph, jobs, selected, skipped };
+  return { snapshot, query, graph, jobs, selected, running, skipped };
+}
+
+/** The selected jobs that are not shown under another. */
+export function outermost({ selected }: Inventory): Job[] {
+  const all = new Set<Job | undefined>(selected);
+  return selected.filter(({ parent }) => !all.has(parent));
 }
 
 function unchanged(before: Job | undefined, now: Job): Job | undefined {
-  if (!before) return undefined;
+  // Jobs that are linked to others would keep the old links.
+  if (!before || [before, now].some(({ parent, nested }) => parent ?? nested.length > 0)) return undefined;
   const partsOf = ({ children, pods, operator }: Job): unknown[] => [
     ...children,
     ...pods.flatMap(({ raw, via }) => [raw, ...via]),

@@ -30,7 +30,8 @@ export interface JobPod {
 /** A job as its author wrote it, before any server or operator had it. */
 export interface Written {
   raw: JsonObject;
-  from: 'manifest' | 'last-applied';
+  /** `owner`: the job that created it holds what it submitted. */
+  from: 'manifest' | 'last-applied' | 'owner';
   origin?: Origin;
 }
 
@@ -45,7 +46,11 @@ export interface Job {
   stored: boolean;
   /** Whatever it owns directly, among the objects that were read. */
   children: readonly JsonObject[];
+  /** The pods that it answers for. Those of a nested job are that job's, unless it is a plain copy of this one's templates. */
   pods: readonly JobPod[];
+  /** The job that created it, and those that it created. */
+  parent: Job | undefined;
+  nested: Job[];
   /** False if pods could not be read, so that having none means nothing. */
   podsKnown: boolean;
   origin: Origin | undefined;
@@ -53,3 +58,14 @@ export interface Job {
 }
 
 export const isFinished = (job: Job): boolean => job.state === 'Succeeded' || job.state === 'Failed';
+
+/** Whether its parent answers for its pods. */
+export const isCopy = (job: Job): boolean => job.parent?.operator.profile.answersForNested === true;
+
+/** Its own pods, and those of the jobs below it. */
+export function allPodsOf(job: Job): JsonObject[] {
+  return [...job.pods.map(({ raw }) => raw), ...job.nested.filter((nested) => !isCopy(nested)).flatMap(allPodsOf)];
+}
+
+export const ancestorsOf = ({ parent }: Job): Job[] => (parent ? [parent, ...ancestorsOf(parent)] : []);
+export const withNested = (job: Job): Job[] => [job, ...job.nested.flatMap(withNested)];

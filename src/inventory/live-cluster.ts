@@ -43,7 +43,7 @@ export class LiveCluster {
 
   async #follow(listing: Listing, signal: AbortSignal): Promise<void> {
     const { client } = this.cluster;
-    const { namespace } = this.first;
+    const { namespace } = listing;
     let resourceVersion: string | undefined = listing.resourceVersion;
     let pause = FIRST_RETRY_MS;
     while (!signal.aborted) {

@@ -39,6 +39,7 @@ export function matchOperator(
       "the job's Failed condition",
       ({ invalidSpecReason }) => reasons.some((reason) => invalidSpecReason?.test(reason)),
     ],
+    ['the fields that the job uses', ({ isShownBy }) => isShownBy?.(job) ?? false],
     ["its pods' labels", ({ labels }) => roleLabel !== undefined && labels.role === roleLabel],
     ["the job's managedFields", ({ program }) => writers.some(({ manager }) => program?.test(manager))],
   ]);

@@ -1,9 +1,9 @@
 import { closestWord } from '../decode/suggest.ts';
 import { UserError } from '../errors.ts';
 import type { JobKind } from '../kinds/kind.ts';
-import { isCalled, KINDS } from '../kinds/registry.ts';
+import { isCalled, kindWord, knownKinds } from '../kinds/registry.ts';
 import { parseLabelSelector, type LabelSelector } from '../objects/label-selector.ts';
-import { describeRef, labelsOf, type ObjectRef } from '../objects/metadata.ts';
+import { describeRef, groupOfOwner, labelsOf, type ObjectRef } from '../objects/metadata.ts';
 import { listed } from '../text/phrases.ts';
 import { shellCommand } from '../text/shell.ts';
 import type { Job } from './job.ts';
@@ -25,16 +25,23 @@ export interface Selection {
   labels: LabelSelector;
 }
 
-const calledBy = (word: string): JobKind[] => KINDS.filter((kind) => isCalled(kind, word));
+/** `job.batch` is the batch Job, though it is also the start of Volcano's `job.batch.volcano.sh`. */
+export function calledBy(word: string): JobKind[] {
+  const kinds = knownKinds().filter((kind) => isCalled(kind, word));
+  const exact = kinds.filter(({ group }) => word.toLowerCase().endsWith(`.${group}`));
+  return exact.length > 0 ? exact : kinds;
+}
 
 export function kindsCalled(words: string): JobKind[] {
   return words.split(',').flatMap((word) => {
     const kinds = calledBy(word);
     if (kinds.length > 0) return kinds;
-    const names = KINDS.map(({ kind }) => kind.toLowerCase());
+    const names = knownKinds().map(kindWord);
     const closest = closestWord(word, names);
     throw new UserError(`"${word}" is not a kind of job that kubectl mljob knows`, [
-      closest ? `Did you mean ${closest}?` : `It knows ${listed(names, names.length)}.`,
+      closest
+        ? `Did you mean ${closest}?`
+        : `It knows ${listed(names, names.length)}, and takes any other custom resource as PLURAL.GROUP.`,
     ]);
   });
 }
@@ -44,7 +51,7 @@ export function parseSelection(words: readonly string[], kindFlags: readonly str
   const [first = '', ...rest] = words;
   const leadsWithKind = !first.includes('/') && first.split(',').every((word) => calledBy(word).length > 0);
   const named = [...kindFlags, ...(leadsWithKind ? [first] : [])].flatMap(kindsCalled);
-  const kinds = named.length > 0 ? named : KINDS;
+  const kinds = named.length > 0 ? named : knownKinds();
   const targets = (leadsWithKind ? rest : words).map((word): Target => {
     const [kindOrName = '', name, ...surplus] = word.split('/');
     if (name === '' || kindOrName === '' || surplus.length > 0) {
@@ -57,7 +64,7 @@ export function parseSelection(words: readonly string[], kindFlags: readonly str
   const needed = new Set(targets.length > 0 ? targets.flatMap((target) => target.kinds) : kinds);
   return {
     kinds: [...needed],
-    kindsNamed: named.length > 0 || needed.size < KINDS.length,
+    kindsNamed: named.length > 0 || needed.size < knownKinds().length,
     targets,
     labels: parseLabelSelector(selector),
   };
@@ -92,7 +99,10 @@ export function findTarget(
 ): Job {
   const named = jobs.filter((job) => isNamed(job, target));
   // A dump read together with its manifests holds the job twice.
-  const matches = named.some(({ stored }) => stored) ? named.filter(({ stored }) => stored) : named;
+  const live = named.some(({ stored }) => stored) ? named.filter(({ stored }) => stored) : named;
+  // A job often gives its own name to the one that it creates.
+  const outer = live.filter(({ parent }) => !parent || !live.includes(parent));
+  const matches = outer.some(({ kind }) => !kind.isBlueprint) ? outer.filter(({ kind }) => !kind.isBlueprint) : outer;
   if (matches[0] && matches.length === 1) return matches[0];
   if (matches.length > 1) {
     throw new UserError(
@@ -114,5 +124,8 @@ export function findTarget(
 
 /** The words that name this job on a command line. */
 export function jobArguments(ref: ObjectRef): string[] {
-  return [`${ref.kind.toLowerCase()}/${ref.name}`, ...(ref.namespace ? ['-n', ref.namespace] : [])];
+  return [
+    `${kindWord({ kind: ref.kind, group: groupOfOwner(ref) })}/${ref.name}`,
+    ...(ref.namespace ? ['-n', ref.namespace] : []),
+  ];
 }

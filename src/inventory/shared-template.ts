@@ -2,34 +2,50 @@ import { parseDocuments } from '../files/documents.ts';
 import { SyntaxProblem } from '../files/limits.ts';
 import { memoize } from '../json/memoize.ts';
 import { at, type Json, type JsonObject } from '../json/value.ts';
-import type { ResourceName } from '../kinds/kind.ts';
+import type { SharedSource } from '../kinds/kind.ts';
 import { resourceId } from '../kinds/registry.ts';
-import { refOf, type ObjectRef } from '../objects/metadata.ts';
-import type { Evidence } from './evidence.ts';
+import { CRDS } from '../kinds/resources.ts';
+import type { Evidence, EvidenceRequest } from './evidence.ts';
 import type { Job } from './job.ts';
 
-export const CRDS: ResourceName = {
-  kind: 'CustomResourceDefinition',
-  group: 'apiextensions.k8s.io',
-  plural: 'customresourcedefinitions',
-};
-const CONFIG_MAPS: ResourceName = { kind: 'ConfigMap', group: '', plural: 'configmaps' };
+export interface SharedDocument {
+  document: Json;
+  object: JsonObject;
+  key: string | undefined;
+}
 
 const parsedKeysOf = memoize<JsonObject, Map<string, Json>>(() => new Map());
 
-/** The template that the job's operator merges into its own, if there is one and it can be read. */
-export function sharedTemplateOf(job: Job, ask: Evidence['value']): { template: Json; object: ObjectRef } | undefined {
+export function sourceRequest({
+  resource,
+  namespace,
+  name,
+  optional,
+}: SharedSource): EvidenceRequest & { type: 'object' } {
+  return { type: 'object', resource, namespace, name, optional };
+}
+
+/** The document with the template that the job's operator merges with its own, if there is one and it can be read. */
+export function sharedDocumentOf(job: Job, ask: Evidence['value']): SharedDocument | undefined {
   const shared = job.operator.profile.sharedTemplate;
-  if (!shared) return undefined;
-  const crd = ask({ type: 'object', resource: CRDS, name: resourceId(job.kind), optional: true });
-  const configMap = ask({ type: 'object', resource: CONFIG_MAPS, ...shared.locate(crd) });
-  const text = at(configMap, 'data', shared.key);
-  if (!configMap || typeof text !== 'string') return undefined;
+  const crd = shared?.needsCrd
+    ? ask({ type: 'object', resource: CRDS, name: resourceId(job.kind), optional: true })
+    : undefined;
+  for (const source of shared?.locate(job.raw, crd) ?? []) {
+    const object = ask({ ...sourceRequest(source), optional: source.optional ?? !job.stored });
+    const document = object && (source.key === undefined ? object : parsedKey(object, source.key));
+    if (object && document) return { document, object, key: source.key };
+  }
+  return undefined;
+}
+
+function parsedKey(configMap: JsonObject, key: string): Json {
+  const text = at(configMap, 'data', key);
+  if (typeof text !== 'string') return null;
   const documents = parsedKeysOf(configMap);
-  const document = documents.get(shared.key) ?? firstDocument(text);
-  documents.set(shared.key, document);
-  const template = at(document, ...shared.template);
-  return template ? { template, object: refOf(configMap) } : undefined;
+  const document = documents.get(key) ?? firstDocument(text);
+  documents.set(key, document);
+  return document;
 }
 
 function firstDocument(text: string): Json {

@@ -2,17 +2,18 @@
 import { groupBy } from '../json/group.ts';
 import { memoize } from '../json/memoize.ts';
 import { isObject, stringAt, type Json, type JsonObject } from '../json/value.ts';
-import type { JobKind, ResourceName } from '../kinds/kind.ts';
+import type { JobKind } from '../kinds/kind.ts';
+import { EVENTS } from '../kinds/resources.ts';
 import { createdAt, isTerminating, uidOf } from '../objects/metadata.ts';
 import { assembleJobs } from './assemble.ts';
 import { fatalFaults } from './decoding.ts';
 import type { Evidence, EvidenceRequest } from './evidence.ts';
 import type { Inventory } from './inventory.ts';
-import { isFinished, type Job } from './job.ts';
+import { isCopy, isFinished, type Job } from './job.ts';
 import { OwnerGraph } from './owner-graph.ts';
 
 export const GRACE_MS = 5 * 60_000;
-export const EVENTS: ResourceName = { kind: 'Event', group: '', plural: 'events' };
+
 const REFUSAL = /^FailedCreate|Validation|^ErrResourceExists$/;
 
 export interface Context {
@@ -29,10 +30,17 @@ function isBlank(value: Json | undefined): boolean {
 
 /** A sound job that should have pods, and has none. */
 export function lacksPods(job: Job): boolean {
-  const expectsPods = job.stored && !isFinished(job) && job.state !== 'Suspended' && !isTerminating(job.raw);
+  return job.pods.length === 0 && job.nested.every(isCopy) && isActive(job);
+}
+
+/** A sound job that its operator should be running now. */
+export function isActive(job: Job): boolean {
   return (
-    expectsPods &&
-    job.pods.length === 0 &&
+    job.stored &&
+    !job.kind.isBlueprint &&
+    !isFinished(job) &&
+    job.state !== 'Suspended' &&
+    !isTerminating(job.raw) &&
     !job.operator.profile.isManagedElsewhere?.(job.raw) &&
     fatalFaults(job).length === 0
   );
@@ -40,7 +48,7 @@ export function lacksPods(job: Job): boolean {
 
 /** No status, no pods, no workloads: no operator has got anywhere with it. */
 export function isUntouched(job: Job): boolean {
-  if (job.operator.profile.statusless && !job.podsKnown) return false;
+  if (job.kind.isGeneric || job.nested.length > 0 || (job.operator.profile.statusless && !job.podsKnown)) return false;
   const hasWorkload = job.children.some((child) => job.operator.profile.workloads.some((kind) => kind === child.kind));
   return isBlank(job.raw.status) && !hasWorkload && lacksPods(job);
 }
@@ -83,7 +91,8 @@ export function refusalEvent(job: Job, evidence: Evidence): JsonObject | undefin
   if (!events) return undefined;
   const lastSeen = (event: JsonObject): string =>
     stringAt(event, 'lastTimestamp') ?? stringAt(event, 'eventTime') ?? '';
-  return [job.raw, ...job.children]
+  return [job, ...job.nested]
+    .flatMap(({ raw, children }) => [raw, ...children])
     .flatMap((object) => eventsByUid(events).get(uidOf(object) ?? '') ?? [])
     .filter((event) => event.type === 'Warning' && REFUSAL.test(stringAt(event, 'reason') ?? ''))
     .sort((first, second) => lastSeen(first).localeCompare(lastSeen(second)))

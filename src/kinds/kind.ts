@@ -14,6 +14,12 @@ export interface ResourceName {
 export interface JobKind extends ResourceName {
   /** Newest API version first; within a version, the likeliest operator first. */
   profiles: readonly [OperatorProfile, ...OperatorProfile[]];
+  /** For tables, where `kind` alone would be taken for another. */
+  displayName?: string;
+  /** Its objects never run; jobs are made from them. They are checked, but listed only when named or faulty. */
+  isBlueprint?: boolean;
+  /** No module describes it. All that is known comes from its objects' shape and its CRD. */
+  isGeneric?: boolean;
 }
 
 export type JobState = 'Pending' | 'Created' | 'Running' | 'Restarting' | 'Suspended' | 'Succeeded' | 'Failed';
@@ -24,14 +30,25 @@ export interface OperatorProfile {
   operator: string;
   version: string;
   type: GoType;
-  /** `list`: it decodes all jobs at once, so one bad job stops it. `object`: a bad job fails alone. */
-  decoding: 'list' | 'object';
+  /** For a job whose own contents decide its type. */
+  typeOf?: (job: JsonObject) => GoType;
+  /** Where it holds a whole job of another kind, which it creates without checking. */
+  embeds?: Path;
+  /** Text that it replaces with a value of its own. */
+  placeholder?: RegExp;
+  /**
+   * `list`: it decodes all jobs at once, so one bad job stops it. `object`: a bad job fails alone. `server`: the API
+   * server decodes the job, and stores no bad one.
+   */
+  decoding: 'list' | 'object' | 'server';
   /** The range of Kubernetes 1.N whose Pod types these releases were built with. */
   kubernetesTypes: { oldest: number; newest: number };
   /** The pod labels that hold the job's name and the role. */
   labels: { job: string; role?: string };
   /** Matches its image, and the name under which it appears in managedFields. */
   program?: RegExp;
+  /** Whether the job uses something that only these releases have. */
+  isShownBy?: (job: JsonObject) => boolean;
   /** The reason of the Failed condition that it gives a job it cannot decode. */
   invalidSpecReason?: RegExp;
   /** It writes the spec back through its own types, which erases the fields it does not know. */
@@ -40,28 +57,83 @@ export interface OperatorProfile {
   statusless?: boolean;
   /** What stands between the job and its pods. */
   workloads: readonly WorkloadKind[];
+  /** The kinds of job that it creates. */
+  nests?: readonly string[] | 'any';
+  /** Those jobs are plain copies of its own templates, so it answers for their pods. */
+  answersForNested?: boolean;
+  /** Its pods may lack an owner, and are then known by their labels. */
+  findsPodsByLabel?: boolean;
   /** The other kinds that it creates for a job, besides pods. A repair that cannot list these takes no risks. */
   creates: readonly string[];
-  /** What a change to the spec does: it applies to pods made afterwards, or replaces the running ones. */
-  onEdit: 'new-pods' | 'restart';
-  roles: (job: JsonObject) => Role[];
+  onEdit: EditEffect | ((job: JsonObject) => EditEffect);
+  /** Fields of the spec to which `onEdit` does not apply. */
+  freelyEdited?: readonly string[];
+  /** What a saved job needs in order to be created again beside its old pods. */
+  forRecreation?: (job: JsonObject) => JsonObject;
+  /** `owned` is what the job owns directly. */
+  roles: (job: JsonObject, owned?: readonly JsonObject[]) => Role[];
+  /** For pods, or a workload's template, whose role no single label names. */
+  roleOf?: (pod: JsonObject, roles: readonly Role[], job: JsonObject) => Role | undefined;
+  /** Where the job breaks the operator's own rules. */
+  validate?: (job: JsonObject, roles: readonly Role[]) => Problem[];
+  /** Volumes that it adds, which a template may mount without declaring them. */
+  suppliedVolumes?: (job: JsonObject) => readonly string[];
+  /** It mounts memory at /dev/shm itself. */
+  suppliesSharedMemory?: boolean;
+  /** How many of the job's pods must fit on nodes at once, if it asks for gang scheduling. */
+  gangSize?: (job: JsonObject) => number | undefined;
+  /** What each of its finalizers waits for, and what is left behind without it. */
+  finalizers?: Readonly<Record<string, string>>;
   state: (job: JsonObject, pods: readonly JsonObject[]) => JobState;
   /** Whether another controller has been put in charge of this job. */
   isManagedElsewhere?: (job: JsonObject) => boolean;
   overwrites: readonly Overwrite[];
+  /** A cause that shows only in all of a pod's losses together. Paths are within the template. */
+  explainLoss?: (path: Path, allLost: readonly Path[], role: Role) => Explanation | undefined;
   sharedTemplate?: SharedTemplate;
 }
+
+/** What a change to the spec does: it applies to pods made afterwards, replaces the running ones, or comes too late. */
+export type EditEffect = 'new-pods' | 'restart' | 'ignored';
 
 export type WorkloadKind = 'Job' | 'StatefulSet' | 'Deployment' | 'ReplicaSet';
 
 export interface Role {
   name: string;
-  /** Where its PodTemplateSpec is in the job. */
+  /** Where its PodTemplateSpec is in the job; for a composed one, where most of its fields are. */
   template: Path;
+  composed?: ComposedTemplate;
+  /** The operator fills in much of the template, so what it lacks is no fault. */
+  partial?: boolean;
+  /** Its pods come and go as the job runs, so `replicas` is only a first guess. */
+  onDemand?: boolean;
   /** Undefined if the job's value cannot be read. */
   replicas: number | undefined;
   /** For operators that set the GPUs themselves, whatever the template says. */
   gpusPerPod?: number;
+}
+
+/** A template that the operator builds from fields all over the job. */
+export interface ComposedTemplate {
+  template: JsonObject;
+  /** Which field of the job each part comes from. */
+  sources: readonly { from: Path; to: Path }[];
+}
+
+export interface Explanation {
+  summary: string;
+  remedy: string;
+}
+
+/** Something in a job that keeps it from working. */
+export interface Problem extends Explanation {
+  path: Path;
+  /** The job gets its pods all the same, so having them does not clear it. */
+  despitePods?: boolean;
+  /** It may be meant, or depend on the operator's release. */
+  doubtful?: boolean;
+  /** The likely repair. With `from`, the key is renamed. */
+  mend?: { path: Path; value: Json; from?: Path };
 }
 
 /** A template field that the operator replaces on purpose. */
@@ -73,8 +145,8 @@ export interface Overwrite {
   explains: (context: OverwriteContext) => boolean;
   /** Completes "the operator …". */
   does: string;
-  /** What to do about it. `{role}` stands for the path of the role in the job. */
-  instead: string;
+  /** What to do about it; `{role}` stands for the role's path in the job. Unset if the setting is still in force. */
+  instead?: string;
 }
 
 export interface OverwriteContext {
@@ -82,16 +154,39 @@ export interface OverwriteContext {
   role: Role;
   /** The pod, or the workload's template. */
   pod: Json;
+  path: Path;
+  /** The same place in `pod`, whose lists may be in another order. */
+  actualPath: Path;
+  wanted: Json | undefined;
   actual: Json | undefined;
 }
 
-/** A template in a ConfigMap that the operator merges into every job's own. */
+/** An object that holds a template. With `key`, it is a ConfigMap and the document is that key's text. */
+export interface SharedSource {
+  resource: ResourceName;
+  namespace?: string;
+  name: string;
+  key?: string;
+  /** The field of the job that names it, if the job cannot start without it. */
+  requiredBy?: Path;
+  /** It need not exist. */
+  optional?: boolean;
+}
+
+/** A template elsewhere that the operator merges with the job's own settings. */
 export interface SharedTemplate {
-  /** Where the ConfigMap is; the kind's CRD, if it can be read, may say. */
-  locate: (crd: JsonObject | undefined) => { namespace: string; name: string };
-  key: string;
-  /** Where the PodTemplateSpec is in that key's document. */
-  template: Path;
+  /** The kind's CRD may say where the template is. */
+  needsCrd?: boolean;
+  /** The first that can be read counts. */
+  locate: (job: JsonObject, crd: JsonObject | undefined) => SharedSource[];
+  /** Where the role's PodTemplateSpec is in that document. */
+  template: (document: Json, role: Role) => Path | undefined;
+  /** Whether the job's own template takes the place of this field by design. */
+  isOverridden?: (path: Path, ownTemplate: Json | undefined, job: JsonObject) => boolean;
   /** Why the merge loses this field for a job with this template of its own, if it is known to. */
-  mergeLoss: (path: Path, ownTemplate: Json | undefined) => string | undefined;
+  mergeLoss?: (path: Path, ownTemplate: Json | undefined) => string | undefined;
+  /** The likeliest reason for any other loss. */
+  otherLoss: Explanation;
+  /** The job's settings that have nowhere to go in that document. */
+  unreached?: (job: JsonObject, document: Json) => Problem[];
 }

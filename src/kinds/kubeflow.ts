@@ -1,8 +1,10 @@
 // What Kubeflow's operators have in common. They all descend from tf-operator.
 import { resourceType, type GoType, type StructTable } from '../decode/types.ts';
-import { at, isObject, objectAt, stringAt, type Json, type JsonObject } from '../json/value.ts';
+import { at, isObject, numberAt, objectAt, stringAt, type JsonObject } from '../json/value.ts';
 import { trueCondition } from '../objects/conditions.ts';
 import type { JobState, OperatorProfile, Overwrite, Role } from './kind.ts';
+import { validateRoles, type RoleRules } from './kubeflow-validation.ts';
+import { replicaCount } from './templates.ts';
 
 export const KUBEFLOW = 'kubeflow.org';
 
@@ -45,11 +47,6 @@ const STRUCTS: StructTable = {
 
 export function kubeflowType(structs: StructTable): GoType {
   return resourceType({ ...STRUCTS, ...structs });
-}
-
-export function replicaCount(value: Json | undefined, unset = 1): number | undefined {
-  if (value === undefined || value === null) return unset;
-  return typeof value === 'number' && Number.isInteger(value) && value >= 0 && value < 2 ** 31 ? value : undefined;
 }
 
 /** Roles kept in a map such as `spec.tfReplicaSpecs`. */
@@ -97,13 +94,20 @@ export const TRAINING_OPERATOR_LABELS = {
 interface Framework {
   replicaSpecs: string;
   defaultRestartPolicy: string;
+  rules: RoleRules;
   /** Fields of the spec besides the roles and `runPolicy`. */
   spec?: Record<string, string>;
   structs?: StructTable;
 }
 
 /** A kind as training-operator serves it from v1.4 on. */
-export function trainingOperator({ replicaSpecs, defaultRestartPolicy, spec, structs }: Framework): OperatorProfile {
+export function trainingOperator({
+  replicaSpecs,
+  defaultRestartPolicy,
+  rules,
+  spec,
+  structs,
+}: Framework): OperatorProfile {
   return {
     operator: 'training-operator',
     version: 'v1',
@@ -116,6 +120,8 @@ export function trainingOperator({ replicaSpecs, defaultRestartPolicy, spec, str
     creates: ['Service', 'PodGroup'],
     onEdit: 'new-pods',
     roles: rolesUnder(replicaSpecs),
+    validate: validateRoles(replicaSpecs, { namesEach: 'Service', ...rules }),
+    gangSize: (job) => numberAt(job, 'spec', 'runPolicy', 'schedulingPolicy', 'minAvailable'),
     state: stateFromConditions,
     isManagedElsewhere,
     overwrites: [restartPolicyFromRole([defaultRestartPolicy])],

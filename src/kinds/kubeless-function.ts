@@ -3,7 +3,8 @@ import { at, deepEqual, listAt, stringAt } from '../json/value.ts';
 import { annotationOf, nameOf } from '../objects/metadata.ts';
 import { isPodReady } from '../objects/pods.ts';
 import type { JobKind, OperatorProfile } from './kind.ts';
-import { replicaCount } from './kubeflow.ts';
+import { CONFIG_MAPS } from './resources.ts';
+import { replicaCount } from './templates.ts';
 
 const TEMPLATE = ['spec', 'deployment', 'spec', 'template'];
 
@@ -31,13 +32,20 @@ const controller: OperatorProfile = {
   decoding: 'list',
   kubernetesTypes: { oldest: 8, newest: 10 },
   labels: { job: 'function' },
+  program: /function-controller|kubeless-controller/,
+  finalizers: { 'kubeless.io/function': "deletes the Function's Deployment, Service and ConfigMap" },
   rewritesSpec: true,
   statusless: true,
   workloads: ['Deployment', 'ReplicaSet'],
   creates: ['ConfigMap', 'Service', 'HorizontalPodAutoscaler'],
   onEdit: 'restart',
   roles: (job) => [
-    { name: 'function', template: TEMPLATE, replicas: replicaCount(at(job, 'spec', 'deployment', 'spec', 'replicas')) },
+    {
+      name: 'function',
+      template: TEMPLATE,
+      partial: true,
+      replicas: replicaCount(at(job, 'spec', 'deployment', 'spec', 'replicas')),
+    },
   ],
   state(_job, pods) {
     if (pods.length === 0) return 'Pending';
@@ -66,12 +74,20 @@ const controller: OperatorProfile = {
     },
   ],
   sharedTemplate: {
-    locate: (crd = {}) => ({
-      namespace: annotationOf(crd, 'kubeless.io/namespace') || 'kubeless',
-      name: annotationOf(crd, 'kubeless.io/config') || 'kubeless-config',
-    }),
-    key: 'deployment',
-    template: ['spec', 'template'],
+    needsCrd: true,
+    locate: (_job, crd = {}) => [
+      {
+        resource: CONFIG_MAPS,
+        namespace: annotationOf(crd, 'kubeless.io/namespace') || 'kubeless',
+        name: annotationOf(crd, 'kubeless.io/config') || 'kubeless-config',
+        key: 'deployment',
+      },
+    ],
+    template: () => ['spec', 'template'],
+    otherLoss: {
+      summary: 'kubeless reads the ConfigMap only when it starts, and may not have seen this setting.',
+      remedy: 'Restart the operator, then update the Function.',
+    },
     mergeLoss([section, field], ownTemplate) {
       if (section !== 'spec' || typeof field !== 'string' || listAt(ownTemplate, 'spec', field).length === 0) return;
       return `The Function has a ${field} list of its own, which replaces the ConfigMap's whole list.`;

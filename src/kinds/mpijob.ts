@@ -1,7 +1,8 @@
 import { resourceType } from '../decode/types.ts';
 import { at, numberAt, stringAt, type JsonObject } from '../json/value.ts';
-import type { JobKind, OperatorProfile, Role } from './kind.ts';
-import { KUBEFLOW, kubeflowType, replicaCount, TRAINING_OPERATOR_LABELS, trainingOperator } from './kubeflow.ts';
+import type { JobKind, OperatorProfile, Problem, Role } from './kind.ts';
+import { validateRoles } from './kubeflow-validation.ts';
+import { KUBEFLOW, kubeflowType, TRAINING_OPERATOR_LABELS, trainingOperator } from './kubeflow.ts';
 import {
   TRAINING_OPERATOR_OVERWRITES,
   V1_OVERWRITES,
@@ -9,13 +10,44 @@ import {
   V1ALPHA2_OVERWRITES,
   V2BETA1_OVERWRITES,
 } from './mpijob-overwrites.ts';
+import { replicaCount } from './templates.ts';
 
 const SPEC = { slotsPerWorker: 'int32', runPolicy: 'RunPolicy', mpiReplicaSpecs: 'map[]ReplicaSpec' };
 const V1_SPEC = { ...SPEC, cleanPodPolicy: 'string', mainContainer: 'string' };
 const ALPHA_LIMITS = { backoffLimit: 'int32', activeDeadlineSeconds: 'int64' };
 
+const ROLES = { roles: ['Launcher', 'Worker'], exactCase: true, required: ['Launcher'], single: ['Launcher'] };
+
+function v2beta1Problems(job: JsonObject, roles: readonly Role[]): Problem[] {
+  return roles.flatMap(({ name, template, replicas }) => {
+    const role = template.slice(0, -1);
+    const policy = stringAt(job, ...role, 'restartPolicy');
+    const problems = [
+      name === 'Worker' &&
+        replicas === 0 && {
+          path: [...role, 'replicas'],
+          summary: 'A Worker role needs at least one replica.',
+          remedy: 'Write 1 or more, or remove the role.',
+        },
+      !!policy &&
+        !['Never', 'OnFailure'].includes(policy) && {
+          path: [...role, 'restartPolicy'],
+          summary: `The operator refuses the restartPolicy ${policy}.`,
+          remedy: 'Write Never or OnFailure.',
+        },
+    ];
+    return problems.filter((problem) => problem !== false);
+  });
+}
+
 const v1: OperatorProfile = {
-  ...trainingOperator({ replicaSpecs: 'mpiReplicaSpecs', defaultRestartPolicy: 'Never', spec: V1_SPEC }),
+  ...trainingOperator({
+    replicaSpecs: 'mpiReplicaSpecs',
+    defaultRestartPolicy: 'Never',
+    spec: V1_SPEC,
+    rules: { ...ROLES, namesEach: undefined },
+  }),
+  suppliedVolumes: () => ['mpi-job-config', 'mpi-job-kubectl', 'ssh-auth'],
   creates: ['ConfigMap', 'ServiceAccount', 'Role', 'RoleBinding', 'PodGroup'],
   overwrites: TRAINING_OPERATOR_OVERWRITES,
 };
@@ -46,6 +78,7 @@ const v2beta1: OperatorProfile = {
   labels: { job: TRAINING_OPERATOR_LABELS.job, role: 'training.kubeflow.org/job-role' },
   workloads: ['Job'],
   creates: ['ConfigMap', 'Secret', 'Service', 'PodGroup'],
+  validate: validateRoles('mpiReplicaSpecs', { ...ROLES, namesEach: 'host', more: v2beta1Problems }),
   overwrites: V2BETA1_OVERWRITES,
 };
 
@@ -94,6 +127,7 @@ const v1alpha1: OperatorProfile = {
   }),
   kubernetesTypes: { oldest: 9, newest: 15 },
   roles: v1alpha1Roles,
+  validate: undefined,
   state(job) {
     const launcher = stringAt(job, 'status', 'launcherStatus');
     if (launcher === 'Succeeded' || launcher === 'Failed') return launcher;

@@ -1,9 +1,31 @@
-import type { JobKind, OperatorProfile } from './kind.ts';
+import { at, type JsonObject } from '../json/value.ts';
+import type { JobKind, OperatorProfile, Problem, Role } from './kind.ts';
+import { isRole } from './kubeflow-validation.ts';
 import { KUBEFLOW, kubeflowType, POLICY_FIELDS, trainingOperator, trainingOperator13 } from './kubeflow.ts';
+
+function elasticProblems(job: JsonObject, roles: readonly Role[]): Problem[] {
+  const path = ['spec', 'elasticPolicy'];
+  const problems = [
+    !!at(job, ...path) &&
+      !roles.some((role) => isRole(role, 'Worker')) && {
+        path,
+        summary: 'An elastic job needs a Worker role.',
+        remedy: 'Add one, or remove elasticPolicy.',
+      },
+    !!at(job, ...path, 'nProcPerNode') &&
+      !!at(job, 'spec', 'nprocPerNode') && {
+        path: [...path, 'nProcPerNode'],
+        summary: 'elasticPolicy.nProcPerNode and spec.nprocPerNode exclude each other.',
+        remedy: 'Keep spec.nprocPerNode.',
+      },
+  ];
+  return problems.filter((problem) => problem !== false);
+}
 
 const current = trainingOperator({
   replicaSpecs: 'pytorchReplicaSpecs',
   defaultRestartPolicy: 'OnFailure',
+  rules: { container: 'pytorch', roles: ['Master', 'Worker'], single: ['Master'], more: elasticProblems },
   spec: { elasticPolicy: 'ElasticPolicy', nprocPerNode: 'string' },
   structs: {
     ElasticPolicy: {

@@ -1,19 +1,27 @@
 import { resourceType } from '../decode/types.ts';
 import { at, isObject, listAt, stringAt } from '../json/value.ts';
-import type { JobKind, JobState, OperatorProfile } from './kind.ts';
+import type { JobKind, JobState, OperatorProfile, Problem, Role } from './kind.ts';
+import { isRole } from './kubeflow-validation.ts';
 import {
   KUBEFLOW,
   kubeflowType,
   POLICY_FIELDS,
-  replicaCount,
   STATUS_FIELDS,
   trainingOperator,
   trainingOperator13,
 } from './kubeflow.ts';
+import { replicaCount } from './templates.ts';
+
+function twoLeaders(roles: readonly Role[]): Problem[] {
+  const [, second] = roles.filter((role) => isRole(role, 'Chief') || isRole(role, 'Master'));
+  const summary = 'A TFJob may have a Chief or a Master, not both.';
+  return second ? [{ path: second.template.slice(0, -1), summary, remedy: 'Make one of them a Worker.' }] : [];
+}
 
 const current = trainingOperator({
   replicaSpecs: 'tfReplicaSpecs',
   defaultRestartPolicy: 'Never',
+  rules: { container: 'tensorflow', more: (_job, roles) => twoLeaders(roles) },
   spec: { successPolicy: 'string', enableDynamicWorker: 'bool' },
 });
 

@@ -2,18 +2,28 @@
 import type { JobKind } from './kind.ts';
 import { KUBEFLOW, trainingOperator, trainingOperator13 } from './kubeflow.ts';
 
-const xgboost = trainingOperator({ replicaSpecs: 'xgbReplicaSpecs', defaultRestartPolicy: 'Never' });
-const jax = trainingOperator({ replicaSpecs: 'jaxReplicaSpecs', defaultRestartPolicy: 'Never' });
+const xgboost = trainingOperator({
+  replicaSpecs: 'xgbReplicaSpecs',
+  defaultRestartPolicy: 'Never',
+  rules: { container: 'xgboost', roles: ['Master', 'Worker'], required: ['Master'], single: ['Master'] },
+});
+const jax = trainingOperator({
+  replicaSpecs: 'jaxReplicaSpecs',
+  defaultRestartPolicy: 'Never',
+  rules: { container: 'jax', roles: ['Worker'] },
+});
 
 const mxnet = trainingOperator({
   replicaSpecs: 'mxReplicaSpecs',
   defaultRestartPolicy: 'Never',
+  rules: { container: 'mxnet', single: ['Scheduler'] },
   spec: { jobMode: 'string' },
 });
 
 const paddle = trainingOperator({
   replicaSpecs: 'paddleReplicaSpecs',
   defaultRestartPolicy: 'OnFailure',
+  rules: { container: 'paddle', roles: ['Master', 'Worker'] },
   spec: { elasticPolicy: 'ElasticPolicy' },
   structs: {
     ElasticPolicy: { minReplicas: 'int32', maxReplicas: 'int32', maxRestarts: 'int32', metrics: '[]MetricSpec' },

@@ -19,6 +19,9 @@ export interface OwnerRef {
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
+/** On what a quarantined job owned. As a label it holds the job's uid; as an annotation, its kind and name. */
+export const QUARANTINED_FROM = 'kubectl-mljob/quarantined-from';
+
 export const kindOf = (object: JsonObject): string => stringAt(object, 'kind') ?? '';
 export const apiVersionOf = (object: JsonObject): string => stringAt(object, 'apiVersion') ?? '';
 export const uidOf = (object: JsonObject): string | undefined => stringAt(object, 'metadata', 'uid') || undefined;
@@ -90,3 +93,5 @@ export function ownersOf(object: JsonObject): OwnerRef[] {
     controller: at(owner, 'controller') === true,
   }));
 }
+
+export const groupOfOwner = ({ apiVersion }: Pick<OwnerRef, 'apiVersion'>): string => splitApiVersion(apiVersion).group;

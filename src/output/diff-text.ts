@@ -2,7 +2,7 @@ import { isFault, isNotice, type Difference, type JobDiff } from '../diff/differ
 import { WHOLE_JOB } from '../diff/job-settings.ts';
 import { outcomesOf } from '../diff/stages.ts';
 import { suggestCommand, type Query } from '../inventory/inventory.ts';
-import { isFinished, type Job } from '../inventory/job.ts';
+import { allPodsOf, isCopy, isFinished, type Job } from '../inventory/job.ts';
 import { jobArguments } from '../inventory/selection.ts';
 import { groupBy } from '../json/group.ts';
 import { toDotted } from '../json/path.ts';
@@ -42,13 +42,16 @@ export function jobDiffLines({ job, differences }: JobDiff, source: Source, styl
   }
   const lines = [WHOLE_JOB, ...job.roles].flatMap((role) => {
     const own = differences.filter((difference) => difference.role === role);
-    const idle = job.pods.length > 0 && role.replicas !== 0 && !job.pods.some((pod) => pod.role === role);
+    const idle =
+      job.pods.length > 0 && role.replicas !== 0 && !role.onDemand && !job.pods.some((pod) => pod.role === role);
     return [
       ...roleLines(job, role, own, style),
       ...(idle ? [`  ${printable(role.name)} has no pods to compare.`] : []),
     ];
   });
   if (job.pods.length > 0) return lines;
+  const delegates = job.nested.filter((nested) => !isCopy(nested)).map(({ ref }) => describeRef(ref));
+  if (delegates.length > 0) return [...lines, printable(`  Its pods are compared with ${listed(delegates)}.`)];
   if (!job.podsKnown) return [...lines, '  Its pods could not be read, so they were not compared.'];
   const why = isFinished(job) || job.state === 'Suspended' ? ` (it is ${job.state})` : '';
   const doctor = suggestCommand(source, 'doctor', ...jobArguments(job.ref));
@@ -72,7 +75,12 @@ function roleLines(job: Job, role: Role, differences: readonly Difference[], sty
     .flatMap((group) => {
       const { pods } = group[0];
       const named = pods.length < total && pods.length <= total / 2 ? `: ${listed(pods)}` : '';
-      const share = total === 0 ? 'no pods yet' : `${pods.length} of ${count(total, 'pod')}${named}`;
+      const share =
+        total === 0
+          ? job.nested.length > 0 && workload
+            ? `in its ${kindOf(workload)}`
+            : 'no pods yet'
+          : `${pods.length} of ${count(total, 'pod')}${named}`;
       const faults = groupBy(
         group.filter(({ cause }) => isFault(cause)),
         ({ lostAt, cause }) => lostAt + cause.summary + (cause.remedy ?? ''),
@@ -93,7 +101,7 @@ function roleLines(job: Job, role: Role, differences: readonly Difference[], sty
 function hunk({ field, subject, wanted, actual, consequence, declaredIn, source }: Difference, style: Style): string[] {
   const notes = [
     subject,
-    declaredIn && `from ${describeRef(declaredIn.object)}, key ${declaredIn.key}`,
+    declaredIn && `from ${describeRef(declaredIn.object)}${declaredIn.key ? `, key ${declaredIn.key}` : ''}`,
     source && `${source.file}:${source.line}`,
   ].filter(Boolean);
   const shown = (value: Difference['wanted']): string =>
@@ -122,7 +130,9 @@ function remark({ field, wanted, actual, change, cause }: Difference, style: Sty
 export function diffSummary(diffs: readonly JobDiff[], complete: boolean): string {
   const faultsOf = ({ differences }: JobDiff): number => differences.filter(({ cause }) => isFault(cause)).length;
   const faults = diffs.reduce((total, diff) => total + faultsOf(diff), 0);
-  const podless = diffs.filter(({ job }) => !job.pods.some(({ role }) => role)).length;
+  const podless = diffs.filter(
+    ({ job }) => !job.pods.some(({ role }) => role) && allPodsOf(job).length === job.pods.length,
+  ).length;
   const rest = podless > 0 ? ` For ${count(podless, 'job')}, no pod could be compared.` : '';
   if (faults > 0)
     return `${count(faults, 'setting')} lost in ${diffs.filter(faultsOf).length} of ${count(diffs.length, 'job')}.${rest}`;

@@ -28,7 +28,7 @@ export function findingLines(findings: readonly Finding[], now: number, style: S
     const shared = findings[index + 1]?.rule === rule && own.join('\n') === next?.join('\n');
     const place = [
       path && toDotted(path),
-      declaredIn && `in key ${declaredIn.key} of ${describeRef(declaredIn.object)}`,
+      declaredIn && `in ${declaredIn.key ? `key ${declaredIn.key} of ` : ''}${describeRef(declaredIn.object)}`,
     ].filter(Boolean);
     const file = source ? ` ${printable(source.file)}:${source.line}` : '';
     return [

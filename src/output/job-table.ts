@@ -1,4 +1,5 @@
-import type { Job } from '../inventory/job.ts';
+import { ancestorsOf, type Job } from '../inventory/job.ts';
+import { groupBy } from '../json/group.ts';
 import { createdAt, parseTime, splitApiVersion, type ObjectRef } from '../objects/metadata.ts';
 import { gpusHeldBy, isPodReady } from '../objects/pods.ts';
 import type { QuarantineSummary } from '../repair/quarantine-summary.ts';
@@ -13,6 +14,8 @@ export interface Row extends Omit<JobSummary, 'job' | 'findings'> {
   ref: ObjectRef;
   created: number | undefined;
   job?: Job;
+  /** How many of the jobs above it are rows too. */
+  depth: number;
 }
 
 export interface TableOptions {
@@ -24,12 +27,18 @@ export interface TableOptions {
 export function rowsOf(summaries: readonly JobSummary[], quarantines: readonly QuarantineSummary[] = []): Row[] {
   const held = new Set(quarantines.map(({ ref }) => ref.uid));
   const jobs = summaries.filter(({ job }) => !held.has(job.ref.uid));
+  const shown = new Set(jobs.map(({ job }) => job));
   return [
-    ...jobs.map((summary) => ({ ...summary, ref: summary.job.ref, created: createdAt(summary.job.raw) })),
+    ...jobs.map((summary) => ({
+      ...summary,
+      ref: summary.job.ref,
+      created: createdAt(summary.job.raw),
+      depth: ancestorsOf(summary.job).filter((job) => shown.has(job)).length,
+    })),
     ...quarantines.map(({ ref, pods, time }): Row => {
       const gpus = pods ? gpusHeldBy(pods) : null;
       return {
-        ...{ ref, created: parseTime(time), state: 'Quarantined', gpus: gpus ?? 0, gpusHeld: gpus },
+        ...{ ref, created: parseTime(time), depth: 0, state: 'Quarantined', gpus: gpus ?? 0, gpusHeld: gpus },
         health: 'warning',
         reason: 'Quarantined: restore or discard it',
         pods: {
@@ -44,6 +53,10 @@ export function rowsOf(summaries: readonly JobSummary[], quarantines: readonly Q
 
 export const readyCell = ({ job, pods }: Row): string =>
   `${pods.ready ?? (job?.stored === false ? '-' : '?')}/${pods.desired ?? '?'}`;
+export const kindCell = ({ job, ref, depth }: Row): string =>
+  (depth > 0 ? `└${'─'.repeat(depth)}` : '') + (job?.kind.displayName ?? ref.kind);
+/** Those of a nested job are also in its owner's row. */
+export const gpusCell = ({ gpus, depth }: Row): string => (depth > 0 ? `(${gpus})` : String(gpus));
 export const ageCell = ({ created }: Row, now: number): string =>
   created === undefined ? '-' : formatAge(now - created);
 
@@ -64,11 +77,11 @@ export function jobTable(rows: readonly Row[], options: TableOptions, style: Sty
   ];
   const columns: Column[] = [
     ...(options.withNamespace ? [namespace] : []),
-    ['KIND', ({ ref }) => ref.kind],
+    ['KIND', kindCell],
     ['NAME', ({ ref }) => ref.name],
     ['STATE', ({ state }) => state],
     ['READY', readyCell],
-    ['GPUS', ({ gpus }) => String(gpus)],
+    ['GPUS', gpusCell],
     ['HEALTH', ({ reason }) => reason ?? 'OK'],
     ['AGE', (row) => ageCell(row, options.now)],
     ...(options.wide ? wide : []),
@@ -81,9 +94,17 @@ export function jobTable(rows: readonly Row[], options: TableOptions, style: Sty
 
 /** Names that kubectl can look up, so not those of quarantined jobs. */
 export function jobNames(rows: readonly Row[]): string[] {
-  return rows.flatMap(({ job }) =>
-    job ? printable(`${job.kind.kind.toLowerCase()}.${job.kind.group}/${job.ref.name}`) : [],
+  return rows.flatMap(({ job, depth }) =>
+    job && depth === 0 ? printable(`${job.kind.kind.toLowerCase()}.${job.kind.group}/${job.ref.name}`) : [],
   );
+}
+
+/** Nested jobs go under `children`, so that adding up the entries counts nothing twice. */
+export function jobsJson(rows: readonly Row[]): object[] {
+  const byParent = groupBy(rows, ({ job, depth }) => (depth > 0 ? job?.parent : undefined));
+  const present = new Set(rows.map(({ job }) => job));
+  const entry = (row: Row): object => ({ ...jobJson(row), children: row.job && byParent.get(row.job)?.map(entry) });
+  return rows.filter(({ job, depth }) => depth === 0 || !present.has(job?.parent)).map(entry);
 }
 
 export function jobJson({ ref, job, created, state, health, reason, pods, gpus, gpusHeld }: Row): object {

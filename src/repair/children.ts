@@ -6,11 +6,16 @@ import { resourcePath, type Endpoint } from '../cluster/paths.ts';
 import type { Job } from '../inventory/job.ts';
 import { groupBy } from '../json/group.ts';
 import { at, listAt, stringAt, type JsonObject } from '../json/value.ts';
-import { apiVersionOf, kindOf, labelOf, nameOf, splitApiVersion, uidOf } from '../objects/metadata.ts';
+import {
+  apiVersionOf,
+  kindOf,
+  labelOf,
+  nameOf,
+  QUARANTINED_FROM,
+  splitApiVersion,
+  uidOf,
+} from '../objects/metadata.ts';
 import type { Child, Plan } from './plan.ts';
-
-/** As a label it holds the job's uid; as an annotation, its kind and name. */
-export const QUARANTINED_FROM = 'kubectl-mljob/quarantined-from';
 
 const MOST_CONFLICTS = 5;
 

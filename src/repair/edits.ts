@@ -1,4 +1,5 @@
 // From findings and the user's choices to the job as it should be.
+import { typeOf } from '../inventory/decoding.ts';
 import { describeFault } from '../decode/describe.ts';
 import { typeAt } from '../decode/types.ts';
 import { UserError } from '../errors.ts';
@@ -156,7 +157,7 @@ function readValue(text: string, job: Job, path: Path): Json | undefined {
   try {
     return parseJson(text);
   } catch {
-    const kind = typeAt(job.operator.profile.type, path)?.kind ?? '';
+    const kind = typeAt(typeOf(job), path)?.kind ?? '';
     return ['string', 'quantity', 'duration', 'time', 'intOrString'].includes(kind) && !/^["[{]/.test(text)
       ? text
       : undefined;

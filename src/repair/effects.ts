@@ -1,14 +1,13 @@
 // What a preview says beforehand.
 import { isBlocker } from '../inventory/decoding.ts';
-import type { Job } from '../inventory/job.ts';
+import { allPodsOf, type Job } from '../inventory/job.ts';
 import { groupBy } from '../json/group.ts';
 import type { JsonObject } from '../json/value.ts';
 import { annotationOf, labelOf, LAST_APPLIED, ownersOf } from '../objects/metadata.ts';
 import { gpusHeldBy, isPodFinished } from '../objects/pods.ts';
 import { count, listed } from '../text/phrases.ts';
 
-export const livePodsOf = (job: Job): JsonObject[] =>
-  job.pods.map(({ raw }) => raw).filter((pod) => !isPodFinished(pod));
+export const livePodsOf = (job: Job): JsonObject[] => allPodsOf(job).filter((pod) => !isPodFinished(pod));
 
 /** `3 pods (holding 8 GPUs)`. */
 export function describePods(pods: readonly JsonObject[]): string {

@@ -9,7 +9,7 @@ import { LiveCluster } from '../inventory/live-cluster.ts';
 import type { Skipped } from '../inventory/snapshot.ts';
 import { peersOf, type Context } from '../inventory/waiting.ts';
 import { diagnose } from '../rules/diagnose.ts';
-import { summariseJobs, type JobSummary } from '../rules/job-summary.ts';
+import { isWorthARow, summariseJobs, type JobSummary } from '../rules/job-summary.ts';
 import { listQuarantines, type Quarantine } from './quarantine-store.ts';
 import { summariseQuarantines, type QuarantineSummary } from './quarantine-summary.ts';
 import type { Workspace } from './workspace.ts';
@@ -106,7 +106,7 @@ export class Monitor {
     const culprits = this.query.selection.kinds.flatMap((kind) => peersOf(kind, context).jobs.filter(isCulprit));
     return {
       context,
-      jobs: summariseJobs(inventory.selected, findings),
+      jobs: summariseJobs(inventory.selected, findings).filter((job) => isWorthARow(job, this.query.selection)),
       culprits: summariseJobs(culprits, findings),
       quarantines: summariseQuarantines(unwatched.quarantines, inventory),
       skipped: [...skipped, ...unwatched.skipped],

@@ -3,6 +3,7 @@ import { isFinished, type Job } from '../inventory/job.ts';
 import { jobArguments } from '../inventory/selection.ts';
 import { changesBetween, withValue, type Change } from '../json/changes.ts';
 import type { JsonObject } from '../json/value.ts';
+import type { EditEffect } from '../kinds/kind.ts';
 import { annotationOf, describeRef, isTerminating, type ObjectRef } from '../objects/metadata.ts';
 import { listed } from '../text/phrases.ts';
 import { childrenIn, takeCensus } from './children.ts';
@@ -91,7 +92,7 @@ export async function planEdit(
     force: !!options.force,
     hasChildren: children.length > 0,
   });
-  const restarts = job.operator.profile.onEdit === 'restart';
+  const restarts = effectOfEdit(job) === 'restart';
   return {
     ...common,
     children,
@@ -161,6 +162,10 @@ function patchSteps({ job, endpoint }: Subject, desired: JsonObject, decodes: bo
   return revives ? [...statusStep, ...mainStep, ...wakeStep] : [...mainStep, ...statusStep, ...wakeStep];
 }
 
+function effectOfEdit({ raw, operator: { profile } }: Job): EditEffect {
+  return typeof profile.onEdit === 'function' ? profile.onEdit(raw) : profile.onEdit;
+}
+
 function editEffects(job: Job, changes: readonly Change[], decodes: boolean): Pick<Plan, 'effects' | 'disruption'> {
   const mayHavePods = livePodsOf(job).length > 0 || !job.podsKnown;
   if (decodes && isMarkedInvalid(job)) {
@@ -169,7 +174,22 @@ function editEffects(job: Job, changes: readonly Change[], decodes: boolean): Pi
       disruption: 'it would revive a failed job',
     };
   }
-  if (mayHavePods && job.operator.profile.onEdit === 'restart' && changes.some(({ path }) => path[0] === 'spec')) {
+  const { freelyEdited = [] } = job.operator.profile;
+  const touchesPods = changes.some(({ path }) => path[0] === 'spec' && !freelyEdited.includes(String(path[1])));
+  const effect = touchesPods ? effectOfEdit(job) : 'new-pods';
+  if (effect === 'restart' && isFinished(job)) {
+    return {
+      effects: ['The job has finished, and an edit may make it run again.'],
+      disruption: 'it could run a finished job again',
+    };
+  }
+  if (effect === 'restart' && job.kind.isGeneric && mayHavePods) {
+    return {
+      effects: [podEffect(job, 'may be replaced: what its controller does on an edit is not known')],
+      disruption: 'it could restart the job',
+    };
+  }
+  if (mayHavePods && effect === 'restart') {
     return {
       effects: [podEffect(job, 'will be replaced: an edit restarts this kind of job')],
       disruption: 'it would restart the job',
@@ -185,6 +205,16 @@ function editEffects(job: Job, changes: readonly Change[], decodes: boolean): Pi
     return {
       effects: [podEffect(job, `may be deleted once the operator sees that the job is ${state}`)],
       disruption: 'the operator may then delete its pods',
+    };
+  }
+  if (isFinished(job))
+    return { effects: ['The job has finished, and an edit does not run it again. Submit it anew for that.'] };
+  if (effect === 'ignored' && job.children.length > 0) {
+    return {
+      effects: [
+        podEffect(job, 'will keep running'),
+        'The operator has already acted on the old values, and will not pass the change on. Submit the job anew for that.',
+      ],
     };
   }
   return { effects: [podEffect(job, 'will keep running; the change reaches only pods that are created later')] };

@@ -1,6 +1,8 @@
 import { withValue } from '../json/changes.ts';
 import { toDotted } from '../json/path.ts';
 import { at, deepEqual, type JsonObject } from '../json/value.ts';
+import { anyKind } from '../kinds/any-kind.ts';
+import { registerKind } from '../kinds/registry.ts';
 import { describeRef } from '../objects/metadata.ts';
 import { subjectOf } from '../objects/subject.ts';
 import { preview } from '../text/phrases.ts';
@@ -22,6 +24,9 @@ export async function planUndo(workspace: Workspace, entry: ClusterEntry, force 
       ['Nothing was changed. Pass the --context of that cluster.'],
     );
   }
+  // The change may have been to a kind that was named only for that one command.
+  const { endpoint } = entry.plan;
+  registerKind(anyKind(endpoint, [endpoint.version]));
   const command = ['undo', entry.id, ...(force ? ['--force'] : [])];
   return { ...(await planReversal(workspace, entry, force)), action: 'undo', undoes: entry.id, command };
 }

@@ -4,9 +4,16 @@ import { groupBy } from '../json/group.ts';
 import { memoize } from '../json/memoize.ts';
 import type { JsonObject } from '../json/value.ts';
 import { findKind } from '../kinds/registry.ts';
-import { isTerminating, kindOf, labelOf, splitApiVersion, type ObjectRef } from '../objects/metadata.ts';
+import {
+  isTerminating,
+  kindOf,
+  labelOf,
+  QUARANTINED_FROM,
+  splitApiVersion,
+  type ObjectRef,
+} from '../objects/metadata.ts';
 import { isPodFinished } from '../objects/pods.ts';
-import { QUARANTINED_FROM } from './children.ts';
+
 import type { Quarantine } from './quarantine-store.ts';
 
 export interface QuarantineSummary extends Quarantine {

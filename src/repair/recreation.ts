@@ -52,7 +52,8 @@ export async function planCreation(
     ...(finalizers.length > 0 && { finalizers }),
   };
   const status = isObject(desired.status) && !runsAgain && !isMarkedInvalid(job) ? desired.status : undefined;
-  const object = withValue({ ...desired, metadata }, ['status'], endpoint.hasStatusSubresource ? undefined : status);
+  const ready = job.operator.profile.forRecreation?.(desired) ?? desired;
+  const object = withValue({ ...ready, metadata }, ['status'], endpoint.hasStatusSubresource ? undefined : status);
   const steps: (Step | false | undefined)[] = [
     { do: 'create', object },
     endpoint.hasStatusSubresource && status && { do: 'restore-status', status },

@@ -1,8 +1,9 @@
 import { ApiError } from '../cluster/errors.ts';
 import { at, listAt, type JsonObject } from '../json/value.ts';
-import { WORKLOADS } from '../kinds/registry.ts';
-import { labelOf, ownersOf, splitApiVersion } from '../objects/metadata.ts';
-import { changeChild, ownerReferenceTo, QUARANTINED_FROM } from './children.ts';
+import { findKind } from '../kinds/registry.ts';
+import { WORKLOADS } from '../kinds/resources.ts';
+import { groupOfOwner, labelOf, ownersOf, QUARANTINED_FROM, splitApiVersion } from '../objects/metadata.ts';
+import { changeChild, ownerReferenceTo } from './children.ts';
 import type { Child } from './plan.ts';
 import type { Run } from './run.ts';
 
@@ -14,7 +15,10 @@ const marks = (label: string | null, annotation: string | null): JsonObject => (
 });
 const NO_MARKS = marks(null, null);
 
-export const makesPods = ({ kind }: Pick<Child, 'kind'>): boolean => kind === 'Pod' || Object.hasOwn(WORKLOADS, kind);
+export const makesPods = (child: Child): boolean =>
+  child.kind === 'Pod' ||
+  Object.hasOwn(WORKLOADS, child.kind) ||
+  findKind(groupOfOwner(child), child.kind) !== undefined;
 
 /** `optional` steps are bookkeeping: a refusal is noted, as it must not keep the operator blocked. */
 async function forEachChild(

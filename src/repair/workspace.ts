@@ -51,8 +51,13 @@ function queryFor({ manifests, sourceFlags }: Workspace, ref: ObjectRef, namespa
 
 function contextFor(workspace: Workspace, snapshot: Snapshot, query: Query, ref: ObjectRef): Context {
   const inventory = buildInventory(snapshot, query);
-  const selected = inventory.jobs.filter((job) => job.ref.name === ref.name && job.ref.kind === ref.kind);
-  return { inventory: { ...inventory, selected }, evidence: new Evidence(clusterEvidence(workspace.cluster, false)) };
+  const selected = inventory.jobs.filter(
+    (job) => job.ref.name === ref.name && query.selection.kinds.includes(job.kind),
+  );
+  return {
+    inventory: { ...inventory, selected, running: selected },
+    evidence: new Evidence(clusterEvidence(workspace.cluster, false)),
+  };
 }
 
 /** The job's kind in its namespace, with whichever job has its name selected. */

@@ -32,10 +32,10 @@ involvedObject: {kind: TFJob, name: ranker, uid: 6f1c0d5e-0000-4000-8000-0000000
 `,
 
   needs: ({ inventory }) =>
-    inventory.selected.filter((job) => job.podsKnown && lacksPods(job)).map(warningEventsRequest),
+    inventory.running.filter((job) => job.podsKnown && lacksPods(job)).map(warningEventsRequest),
 
   check: ({ inventory, evidence }) =>
-    inventory.selected.flatMap((job) => {
+    inventory.running.flatMap((job) => {
       const event = job.podsKnown && lacksPods(job) ? refusalEvent(job, evidence) : undefined;
       if (!event) return [];
       const reason = stringAt(event, 'reason') ?? '';

@@ -34,10 +34,10 @@ spec:
     - {name: tensorflow, image: example.com/trainer:1.0}
 `,
 
-  needs: ({ inventory, evidence }) => inventory.selected.flatMap((job) => evidenceForDiff(job, evidence)),
+  needs: ({ inventory, evidence }) => inventory.running.flatMap((job) => evidenceForDiff(job, evidence)),
 
   check: ({ inventory, evidence }) =>
-    inventory.selected.flatMap((job) =>
+    inventory.running.flatMap((job) =>
       diffJob(job, evidence)
         .filter(({ cause }) => (isFault(cause) || cause.doubtful) && cause.code !== 'not-a-pod-field')
         .map((difference) => ({
@@ -48,5 +48,5 @@ spec:
     ),
 
   // Only where the operator is known to erase fields is the missing record worth a line on every run.
-  gaps: ({ inventory }) => diffGaps(inventory.selected.filter((job) => job.operator.profile.rewritesSpec)),
+  gaps: ({ inventory }) => diffGaps(inventory.running.filter((job) => job.operator.profile.rewritesSpec)),
 };

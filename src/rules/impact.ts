@@ -11,7 +11,11 @@ export function impactOf(job: Job): Impact {
   const others = candidates.filter(({ decoding }) => decoding !== profile.decoding).map(({ operator }) => operator);
   const markedFailed = isMarkedInvalid(job);
   const certainty =
-    !knowsVersion || others.length > 0 ? 'unsure' : markedFailed || allDecodeAlike(job) ? 'certain' : 'likely';
+    !knowsVersion || job.kind.isGeneric || others.length > 0
+      ? 'unsure'
+      : markedFailed || allDecodeAlike(job)
+        ? 'certain'
+        : 'likely';
 
   const effect =
     profile.decoding === 'list'
@@ -22,9 +26,11 @@ export function impactOf(job: Job): Impact {
       ? 'the operator has marked it Failed'
       : `every known operator for ${kind} ${profile.version} decodes jobs this way`,
     likely: `the operator was recognised by ${basis ?? ''}`,
-    unsure: knowsVersion
-      ? `nothing shows which operator runs here; under ${listed(others, 3, 'or')} ${profile.decoding === 'list' ? 'only this job fails' : 'it stops every job'}`
-      : 'this API version is not known',
+    unsure: job.kind.isGeneric
+      ? 'most controllers decode this way, but nothing is known of this one'
+      : knowsVersion
+        ? `nothing shows which operator runs here; under ${listed(others, 3, 'or')} ${profile.decoding === 'list' ? 'only this job fails' : 'it stops every job'}`
+        : 'this API version is not known',
   }[certainty];
   return {
     scope: profile.decoding === 'list' ? 'operator' : 'job',

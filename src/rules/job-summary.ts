@@ -1,8 +1,10 @@
-import type { Job } from '../inventory/job.ts';
+import { allPodsOf, isCopy, isFinished, withNested, type Job } from '../inventory/job.ts';
+import type { Selection } from '../inventory/selection.ts';
 import { at, stringAt } from '../json/value.ts';
+import { templateOf } from '../kinds/templates.ts';
 import { trueCondition } from '../objects/conditions.ts';
 import { isTerminating, type ObjectRef } from '../objects/metadata.ts';
-import { gpusHeldBy, gpusOf, isPodReady, sum } from '../objects/pods.ts';
+import { gpusHeldBy, gpusOf, isPodFinished, isPodReady, sum } from '../objects/pods.ts';
 import { truncate } from '../text/phrases.ts';
 import { byUrgency } from './diagnose.ts';
 import type { Finding } from './rule.ts';
@@ -24,7 +26,7 @@ export interface JobSummary {
 }
 
 export function summariseJobs(jobs: readonly Job[], findings: readonly Finding[]): JobSummary[] {
-  const byJob = new Map<ObjectRef, Finding[]>(jobs.map(({ ref }) => [ref, []]));
+  const byJob = new Map<ObjectRef, Finding[]>(jobs.flatMap(withNested).map(({ ref }) => [ref, []]));
   const counted = new Set<unknown>();
   for (const finding of findings.toSorted(byUrgency)) {
     byJob.get(finding.object)?.push(finding);
@@ -33,13 +35,39 @@ export function summariseJobs(jobs: readonly Job[], findings: readonly Finding[]
     counted.add(finding.affected);
     for (const ref of finding.affected ?? []) byJob.get(ref)?.push(finding);
   }
-  return jobs.map((job) => summarise(job, byJob.get(job.ref) ?? []));
+  // A job fares as badly as those that it created.
+  const findingsOf = (job: Job): Finding[] =>
+    [...new Set(withNested(job).flatMap(({ ref }) => byJob.get(ref) ?? []))].sort(byUrgency);
+  return jobs.map((job) => summarise(job, findingsOf(job)));
+}
+
+/** Blueprints are no jobs, and get a row only when they are asked for or at fault. */
+export function isWorthARow({ job, health }: JobSummary, { kindsNamed, targets }: Selection): boolean {
+  return !job.kind.isBlueprint || kindsNamed || targets.length > 0 || health === 'error' || health === 'warning';
+}
+
+/** How many pods each role should have, and the GPUs of each. A role that a nested job has too is counted there. */
+function demandsOf(job: Job): { replicas: number; gpus: number }[] {
+  if (job.kind.isBlueprint) return [];
+  const nested = job.nested.filter((other) => !isCopy(other));
+  const passedOn = new Set(nested.flatMap(({ roles }) => roles.map(({ name }) => name)));
+  const own = job.roles
+    .filter((role) => !passedOn.has(role.name) || job.pods.some((pod) => pod.role === role))
+    .map((role) => ({
+      replicas:
+        role.onDemand && job.stored && job.pods.length > 0
+          ? job.pods.filter((pod) => pod.role === role && !isPodFinished(pod.raw)).length
+          : (role.replicas ?? NaN),
+      gpus: role.gpusPerPod ?? gpusOf(at(templateOf(job.raw, role), 'spec')),
+    }));
+  return [...own, ...nested.filter((other) => isFinished(job) || !isFinished(other)).flatMap(demandsOf)];
 }
 
 function summarise(job: Job, findings: Finding[]): JobSummary {
-  const pods = job.pods.map(({ raw }) => raw);
+  const pods = allPodsOf(job);
   const counted = job.stored && job.podsKnown;
-  const replicas = job.roles.map((role) => role.replicas ?? NaN);
+  const demands = demandsOf(job);
+  const desired = sum(demands.map(({ replicas }) => replicas));
   return {
     job,
     findings,
@@ -48,13 +76,9 @@ function summarise(job: Job, findings: Finding[]): JobSummary {
     pods: {
       ready: counted ? pods.filter(isPodReady).length : null,
       existing: counted ? pods.length : null,
-      desired: replicas.length === 0 || replicas.some(Number.isNaN) ? null : sum(replicas),
+      desired: Number.isNaN(desired) || (demands.length === 0 && !job.operator.profile.nests) ? null : desired,
     },
-    gpus: sum(
-      job.roles.map(
-        (role) => (role.replicas ?? 0) * (role.gpusPerPod ?? gpusOf(at(job.raw, ...role.template, 'spec'))),
-      ),
-    ),
+    gpus: sum(demands.map(({ replicas, gpus }) => (replicas || 0) * gpus)),
     gpusHeld: counted ? gpusHeldBy(pods) : null,
   };
 }
@@ -70,7 +94,9 @@ function healthOf(job: Job, findings: readonly Finding[]): Pick<JobSummary, 'hea
       ? { health: 'healthy', reason: undefined }
       : { health: 'unknown', reason: 'Unknown: pods not readable' };
   }
-  const brief = worst.object === job.ref ? worst.brief : (worst.affectedBrief ?? worst.brief);
+  const brief = withNested(job).some(({ ref }) => ref === worst.object)
+    ? worst.brief
+    : (worst.affectedBrief ?? worst.brief);
   return {
     health: worst.severity === 'error' ? 'error' : 'warning',
     reason: others.length > 0 ? `${brief} (+${others.length} more)` : brief,

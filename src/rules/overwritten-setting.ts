@@ -35,7 +35,7 @@ spec:
 `,
 
   check: ({ inventory, evidence }) =>
-    inventory.selected.flatMap((job) =>
+    inventory.running.flatMap((job) =>
       diffJob(job, evidence)
         .filter(({ cause }) => cause.code === 'overwritten')
         .map((difference) => ({

@@ -55,7 +55,7 @@ export interface Report {
   affectedBrief?: string;
   evidence?: string[];
   source?: { file: string; line: number };
-  declaredIn?: { object: ObjectRef; key: string };
+  declaredIn?: { object: ObjectRef; key?: string };
   /** False for a setting that was replaced on purpose. */
   fault?: boolean;
   fix?: Fix;

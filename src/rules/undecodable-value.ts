@@ -1,7 +1,16 @@
 import type { DecodeFault } from '../decode/decoder.ts';
 import { describeFault, describeType } from '../decode/describe.ts';
 import { mend } from '../decode/mend.ts';
-import { decodeJob, fatalFaults, isBlocker, unknownToOperator } from '../inventory/decoding.ts';
+import {
+  decodeJob,
+  embeddedIn,
+  fatalFaults,
+  isBlocker,
+  isEmbedded,
+  tolerantRelease,
+  unknownToOperator,
+} from '../inventory/decoding.ts';
+import { schemaRequest } from '../inventory/evidence.ts';
 import type { Inventory } from '../inventory/inventory.ts';
 import { isFinished, type Job } from '../inventory/job.ts';
 import { isUntouched, peersOf, peersRequests } from '../inventory/waiting.ts';
@@ -73,9 +82,21 @@ function checkKind(selected: readonly [Job, ...Job[]], context: Context): Report
           : []),
       ],
     };
-    return decodeJob(job).faults.map((fault) => {
+    return decodeJob(job).faults.flatMap((fault): Report | Report[] => {
       const report = describe(job, fault, context.inventory);
-      if (fault.path[0] === 'metadata' && !job.stored)
+      const embedded = isEmbedded(job, fault.path) ? embeddedIn(job) : undefined;
+      if (embedded) return { ...report, message: `${report.message} ${handedOn(job, embedded)}` };
+      const tolerant = tolerantRelease(job, fault);
+      if (tolerant) {
+        // The CRD says which release it is, and schema-violation goes by that.
+        if (context.evidence.value(schemaRequest(job))) return [];
+        return {
+          ...report,
+          severity: 'warning',
+          message: `${report.message} ${tolerant.operator} takes it, but later releases do not, and the job would then stop them.`,
+        };
+      }
+      if ((fault.path[0] === 'metadata' && !job.stored) || job.operator.profile.decoding === 'server')
         return { ...report, message: `${report.message} The API server refuses the job.` };
       const since = unknownToOperator(job, fault.path);
       if (since === undefined) return { ...report, impact: impactOf(job), ...reach };
@@ -83,6 +104,15 @@ function checkKind(selected: readonly [Job, ...Job[]], context: Context): Report
       return { ...report, severity: 'warning', message: `${report.message} ${harmless}` };
     });
   });
+}
+
+function handedOn(job: Job, { kind, profile }: NonNullable<ReturnType<typeof embeddedIn>>): string {
+  const fate = {
+    server: 'the API server will refuse',
+    object: `${profile.operator} will fail`,
+    list: `its CRD will refuse, or else ${profile.operator} will stop for everyone at,`,
+  }[profile.decoding];
+  return `${job.operator.profile.operator} does not check it, and ${fate} each ${kind.kind} that is made from it.`;
 }
 
 function describe(job: Job, fault: DecodeFault, inventory: Inventory): Report {

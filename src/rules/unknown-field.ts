@@ -4,7 +4,7 @@ import { isDatedPodField, pathInPodSpec } from '../decode/since.ts';
 import { suggestField, type Suggestion } from '../decode/suggest.ts';
 import { typeAt } from '../decode/types.ts';
 import { wasEdited } from '../diff/edits.ts';
-import { decodeAs, decodeJob } from '../inventory/decoding.ts';
+import { decodeAs, decodeJob, typeOf } from '../inventory/decoding.ts';
 import type { EvidenceRequest } from '../inventory/evidence.ts';
 import type { Job } from '../inventory/job.ts';
 import { memoize } from '../json/memoize.ts';
@@ -66,7 +66,9 @@ const candidatesOf = memoize((job: Job): Candidate[] => {
   ].filter(({ unknown: { path } }) => {
     // The status is the operator's own, and servers have added and retired metadata over the years.
     if (path[0] === 'status' || (path[0] === 'metadata' && job.stored)) return false;
-    return !isDatedPodField(pathInPodSpec(job.operator.profile.type, path) ?? []);
+    // Releases that share a version differ in their fields, and one that may be in use has this.
+    if (job.operator.candidates.some(({ type, isShownBy }) => isShownBy && typeAt(type, path))) return false;
+    return !isDatedPodField(pathInPodSpec(typeOf(job), path) ?? []);
   });
 });
 
@@ -74,7 +76,7 @@ function schemasFor(
   job: Job,
   { path }: UnknownKey,
 ): { request: EvidenceRequest & { type: 'schema' }; path: UnknownKey['path'] }[] {
-  const inPodSpec = pathInPodSpec(job.operator.profile.type, path);
+  const inPodSpec = pathInPodSpec(typeOf(job), path);
   return [
     { request: { type: 'schema', apiVersion: job.ref.apiVersion, kind: job.ref.kind }, path },
     ...(inPodSpec
@@ -94,19 +96,29 @@ function describe(job: Job, { unknown, document }: Candidate, { inventory }: Con
   const { path, value } = unknown;
   const key = truncate(String(path.at(-1)), 80);
   const isStored = document === job.raw;
-  const suggestion = suggestField(unknown, document, job.operator.profile.type);
+  const suggestion = suggestField(unknown, document, typeOf(job));
   const present = suggestion && at(job.raw, ...suggestion.path);
   // The key is gone from the job, and someone has since set the real field.
   if (!isStored && present !== undefined && at(document, ...(suggestion?.path ?? [])) === undefined && wasEdited(job))
     return [];
 
   const fix = suggestion && fixFor(job, unknown, suggestion, present !== undefined);
-  const where = job.written?.from === 'manifest' ? 'the manifest' : 'the last-applied annotation';
-  const fate = isStored ? 'so nothing reads it' : `so it is in ${where} but not in the stored job`;
+  const where = {
+    manifest: 'the manifest',
+    'last-applied': 'the last-applied annotation',
+    owner: 'what its owner submitted',
+  }[job.written?.from ?? 'manifest'];
+  const isRefused = unknown.parent.otherKeys === 'refused';
+  const fate =
+    isRefused && isStored
+      ? 'and here an unknown key fails the decoding of the whole job'
+      : isStored
+        ? 'so nothing reads it'
+        : `so it is in ${where} but not in the stored job`;
   const taken = present === undefined ? '' : ` That field is already set to ${preview(present)}.`;
   return [
     {
-      severity: suggestion ? 'error' : 'warning',
+      severity: suggestion || isRefused ? 'error' : 'warning',
       object: job.ref,
       path,
       value,
@@ -130,7 +142,7 @@ function hint({ reason, path }: Suggestion): string {
 
 /** Never safe: the job has run without this setting, and turning it on is the owner's decision. */
 function fixFor(job: Job, unknown: UnknownKey, { path }: Suggestion, taken: boolean): Fix | undefined {
-  const type = typeAt(job.operator.profile.type, path);
+  const type = typeAt(typeOf(job), path);
   const origin = job.stored ? undefined : job.origin;
   const [value] = mendWithin(unknown.value, type, (...below) => origin?.spelling([...unknown.path, ...below])).readings;
   if (value === undefined) return undefined;

@@ -6,8 +6,9 @@ import { typeLevels } from '../inventory/operator-match.ts';
 import * as waiting from '../inventory/waiting.ts';
 import { groupBy, uniqueBy } from '../json/group.ts';
 import { toDotted } from '../json/path.ts';
-import { at } from '../json/value.ts';
+
 import { resourceId } from '../kinds/registry.ts';
+import { templateOf } from '../kinds/templates.ts';
 import { createdAt, describeRef } from '../objects/metadata.ts';
 import { count, formatAge } from '../text/phrases.ts';
 import type { Context, Report, Rule } from './rule.ts';
@@ -107,7 +108,7 @@ function describe([oldest, ...others]: readonly [Job, ...Job[]], context: Contex
 /** A probe whose only handler is dropped, for one, makes the pod invalid, and some operators only log that. */
 function tooNewFields(job: Job): string[] {
   const { newest } = typeLevels(job.operator);
-  const fields = job.roles.flatMap(({ template }) => datedFieldsOf(at(job.raw, ...template)));
+  const fields = job.roles.flatMap((role) => datedFieldsOf(templateOf(job.raw, role)));
   return uniqueBy(
     fields.filter(({ since }) => since > newest),
     ({ path }) => path.at(-1),

@@ -31,6 +31,9 @@ export function capitalise(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
+/** Starts a sentence with a name such as `the Job controller`, and leaves `tf-operator` as it is spelt. */
+export const capitaliseArticle = (name: string): string => name.replace(/^the /, 'The ');
+
 /** An age as kubectl prints it: `90s`, `5m3s`, `47h`, `3d2h`. */
 export function formatAge(milliseconds: number): string {
   const seconds = Math.max(0, Math.floor(milliseconds / 1000));

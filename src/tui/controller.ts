@@ -1,6 +1,6 @@
 import { reasonOf, UserError } from '../errors.ts';
 import { clusterEvidence } from '../inventory/cluster-evidence.ts';
-import { EVENTS } from '../inventory/waiting.ts';
+import { EVENTS } from '../kinds/resources.ts';
 import { isList, isObject, stringAt } from '../json/value.ts';
 import { uidOf } from '../objects/metadata.ts';
 import { skippedLines } from '../output/skipped.ts';

@@ -33,8 +33,6 @@ export async function findingsOf(input, options = {}) {
 
 export async function differencesOf(input, { showAll = false, ...options } = {}) {
   const { inventory, evidence } = contextOf(input, options);
-  await evidence.collect(() => inventory.selected.flatMap((job) => evidenceForDiff(job, evidence)));
-  return inventory.selected.flatMap((job) =>
-    diffJob(job, evidence, showAll).map((entry) => differenceJson(job, entry)),
-  );
+  await evidence.collect(() => inventory.running.flatMap((job) => evidenceForDiff(job, evidence)));
+  return inventory.running.flatMap((job) => diffJob(job, evidence, showAll).map((entry) => differenceJson(job, entry)));
 }

@@ -1,5 +1,23 @@
-const DOCUMENTS = ['api/v1', 'apis/apps/v1', 'apis/autoscaling/v2'];
-const ROOTS = ['core.v1.Pod', 'core.v1.ServiceSpec', 'apps.v1.Deployment', 'autoscaling.v2.MetricSpec'];
+const DOCUMENTS = [
+  'api/v1',
+  'apis/apps/v1',
+  'apis/autoscaling/v2',
+  'apis/batch/v1',
+  'apis/networking.k8s.io/v1',
+  'apis/policy/v1',
+];
+const ROOTS = [
+  'core.v1.Pod',
+  'core.v1.Service',
+  'core.v1.PersistentVolumeClaim',
+  'apps.v1.Deployment',
+  'autoscaling.v2.MetricSpec',
+  'batch.v1.Job',
+  'batch.v1.JobTemplateSpec',
+  'networking.v1.NetworkPolicySpec',
+  'networking.v1.IngressTLS',
+  'policy.v1.PodDisruptionBudgetSpec',
+];
 const CUSTOM_DECODERS = { Quantity: 'quantity', IntOrString: 'intOrString', Time: 'time', FieldsV1: 'any' };
 const PLAIN_TYPES = { string: 'string', boolean: 'bool', number: 'float' };
 

@@ -1,0 +1,100 @@
+// Which objects are jobs, and which pods are whose.
+import { groupBy } from '../json/group.ts';
+import { memoize } from '../json/memoize.ts';
+import type { JsonObject } from '../json/value.ts';
+import type { JobKind, OperatorProfile, Role } from '../kinds/kind.ts';
+import { findKind } from '../kinds/registry.ts';
+import { WORKLOADS } from '../kinds/resources.ts';
+import * as meta from '../objects/metadata.ts';
+import type { OwnerGraph } from './owner-graph.ts';
+
+type FoundPod = ReturnType<OwnerGraph['descendantsOf']>[number];
+
+const LONGEST_CHAIN = 8;
+const kindOfOwner = (owner: meta.OwnerRef): JobKind | undefined => findKind(meta.groupOfOwner(owner), owner.kind);
+
+/** Undefined for other objects, and for a workload that is only a part of another job, or of one in quarantine. */
+export function jobKindOf(object: JsonObject): JobKind | undefined {
+  const kind = findKind(meta.groupOf(object), meta.kindOf(object));
+  if (kind?.profiles[0].decoding !== 'server') return kind;
+  const isPart = meta
+    .ownersOf(object)
+    .some((owner) =>
+      kindOfOwner(owner)?.profiles.some(({ workloads }) => workloads.some((name) => name === kind.kind)),
+    );
+  return isPart || meta.labelOf(object, meta.QUARANTINED_FROM) ? undefined : kind;
+}
+
+export function podsOf(job: JsonObject, kind: JobKind, graph: OwnerGraph): FoundPod[] {
+  if (meta.uidOf(job) === undefined) return [];
+  const takesAll = kind.profiles[0].answersForNested;
+  const owned = graph
+    .descendantsOf(job)
+    .filter(({ object, via }) => meta.kindOf(object) === 'Pod' && (takesAll ?? !via.some(jobKindOf)));
+  const labelled = new Set(kind.profiles.flatMap((profile) => labelledFor(job, profile, graph)));
+  return [...owned, ...[...labelled].map((object) => ({ object, via: [] }))];
+}
+
+/** The first owner that was not read, or null if the chain ends at a pod with no owner. */
+function gapAbove(pod: JsonObject, graph: OwnerGraph): meta.OwnerRef | null | undefined {
+  let object = pod;
+  for (let steps = 0; steps < LONGEST_CHAIN; steps++) {
+    const [owner] = meta.ownersOf(object);
+    if (!owner) return meta.kindOf(object) === 'Pod' ? null : undefined;
+    const found = graph.get(owner.uid);
+    if (!found) return owner;
+    if (jobKindOf(found)) return undefined;
+    object = found;
+  }
+  return undefined;
+}
+
+/** A dump of jobs and pods alone, or a user who may not list StatefulSets, leaves a gap in the owner chain. */
+const straysIn = memoize((graph: OwnerGraph) =>
+  groupBy(
+    graph.ofKind('Pod').flatMap((pod) => {
+      const gap = gapAbove(pod, graph);
+      return gap === undefined ? [] : { pod, gap };
+    }),
+    ({ pod }) => meta.namespaceOf(pod),
+  ),
+);
+
+const strayIndexes = memoize<
+  object,
+  Map<string, Map<string | undefined, { pod: JsonObject; gap: meta.OwnerRef | null }[]>>
+>(() => new Map());
+
+function labelledFor(job: JsonObject, profile: OperatorProfile, graph: OwnerGraph): JsonObject[] {
+  const strays = straysIn(graph).get(meta.namespaceOf(job));
+  if (!strays) return [];
+  const indexes = strayIndexes(strays);
+  const byName = indexes.get(profile.labels.job) ?? groupBy(strays, ({ pod }) => meta.labelOf(pod, profile.labels.job));
+  indexes.set(profile.labels.job, byName);
+  const couldBeOwn = (gap: meta.OwnerRef | null): boolean => {
+    if (gap === null || gap.kind === 'Pod') return profile.findsPodsByLabel === true;
+    return (
+      (Object.hasOwn(WORKLOADS, gap.kind) && profile.workloads.length > 0) ||
+      (profile.nests?.includes(gap.kind) ?? false)
+    );
+  };
+  return (byName.get(meta.nameOf(job)) ?? [])
+    .filter(({ pod, gap }) => couldBeOwn(gap) && (meta.createdAt(pod) ?? Infinity) >= (meta.createdAt(job) ?? 0))
+    .map(({ pod }) => pod);
+}
+
+/** `object` is a pod or a workload's template. */
+export function roleOf(object: JsonObject, job: JsonObject, kind: JobKind, roles: readonly Role[]): Role | undefined {
+  const [{ roleOf: ownWay }] = kind.profiles;
+  if (ownWay) return ownWay(object, roles, job);
+  for (const { labels } of kind.profiles) {
+    const label = labels.role && meta.labelOf(object, labels.role)?.toLowerCase();
+    const role = label ? roles.find(({ name }) => name.toLowerCase() === label) : undefined;
+    if (role) return role;
+  }
+  const named = roles.find(({ name }) =>
+    `${meta.nameOf(object)}-`.startsWith(`${meta.nameOf(job)}-${name.toLowerCase()}-`),
+  );
+  const hasRoleLabel = kind.profiles.some(({ labels }) => labels.role && meta.labelOf(object, labels.role));
+  return named ?? (roles.length === 1 && !hasRoleLabel ? roles[0] : undefined);
+}

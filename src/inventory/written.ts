@@ -1,0 +1,40 @@
+// Where to find a job as its author wrote it.
+import { parseJson } from '../json/lossless.ts';
+import { at, isObject, type Json, type JsonObject } from '../json/value.ts';
+import * as meta from '../objects/metadata.ts';
+import type { Job, Written } from './job.ts';
+
+/** A manifest without a namespace matches by kind and name. */
+export function manifestFor(job: JsonObject, manifests: readonly Written[]): Written | undefined {
+  const sameName = manifests.filter(
+    ({ raw }) =>
+      meta.kindOf(raw) === meta.kindOf(job) &&
+      meta.groupOf(raw) === meta.groupOf(job) &&
+      meta.nameOf(raw) === meta.nameOf(job),
+  );
+  const inNamespace = (namespace: string | undefined): Written | undefined =>
+    sameName.findLast(({ raw }) => meta.namespaceOf(raw) === namespace);
+  return inNamespace(meta.namespaceOf(job)) ?? inNamespace(undefined);
+}
+
+export function lastApplied(job: JsonObject): Written | undefined {
+  const annotation = meta.annotationOf(job, meta.LAST_APPLIED);
+  if (annotation === undefined) return undefined;
+  let raw: Json;
+  try {
+    raw = parseJson(annotation);
+  } catch {
+    return undefined;
+  }
+  // A job copied from another carries that one's annotation.
+  const isOwn = isObject(raw) && meta.nameOf(raw) === meta.nameOf(job) && meta.kindOf(raw) === meta.kindOf(job);
+  return isOwn && isObject(raw) ? { raw, from: 'last-applied' } : undefined;
+}
+
+/** What the job's owner submitted, if the owner holds it whole and finished. */
+export function submittedBy(owner: Job, job: JsonObject): Written | undefined {
+  const { embeds } = owner.operator.profile;
+  const raw = embeds && at(owner.raw, ...embeds);
+  const isSame = isObject(raw) && meta.kindOf(raw) === meta.kindOf(job) && meta.nameOf(raw) === meta.nameOf(job);
+  return isSame ? { raw, from: 'owner' } : undefined;
+}

@@ -1,0 +1,113 @@
+// A kind that no module describes. Its templates are found by their shape, and its pods by their owner.
+import { kubernetesType, resourceType, withTypeAt } from '../decode/types.ts';
+import type { Path } from '../json/path.ts';
+import { at, isList, isObject, listAt, stringAt, type Json, type JsonObject } from '../json/value.ts';
+import { trueCondition } from '../objects/conditions.ts';
+import { phaseOf, sum } from '../objects/pods.ts';
+import type { JobKind, JobState, OperatorProfile, ResourceName, Role } from './kind.ts';
+import { Composition, replicaCount, templateOf } from './templates.ts';
+
+const DEEPEST_TEMPLATE = 12;
+const OPEN = resourceType({ Spec: { '*': 'open' }, Status: { '*': 'open' } });
+
+const isPodSpec = (value: Json | undefined): boolean =>
+  listAt(value, 'containers').some((container) => at(container, 'image') !== undefined);
+
+function podSpecsIn(value: Json | undefined, path: Path): Path[] {
+  if (isPodSpec(value)) return [path];
+  if (path.length > DEEPEST_TEMPLATE) return [];
+  const children = isList(value) ? [...value.entries()] : isObject(value) ? Object.entries(value) : [];
+  return children.flatMap(([step, child]) => podSpecsIn(child, [...path, step]));
+}
+
+function roles(job: JsonObject): Role[] {
+  return podSpecsIn(job.spec, ['spec']).map((podSpec): Role => {
+    const isTemplate = podSpec.length > 1 && podSpec.at(-1) === 'spec';
+    const template = isTemplate ? podSpec.slice(0, -1) : podSpec;
+    const composed = isTemplate ? undefined : new Composition(job);
+    composed?.put(['spec'], podSpec);
+    const named = template.findLastIndex((step) => step !== 'spec' && step !== 'template');
+    const step = template[named] ?? 'template';
+    const name =
+      typeof step === 'number'
+        ? (stringAt(job, ...template.slice(0, named + 1), 'name') ?? template.slice(named - 1, named + 1).join('-'))
+        : step;
+    const replicas = replicaCount(at(job, ...template.slice(0, -1), 'replicas'));
+    return { name, template, composed, replicas, onDemand: true, partial: true };
+  });
+}
+
+/** One point for each value of the template that the pod has, and one off for each that it lacks. */
+function likeness(wanted: Json | undefined, actual: Json | undefined, depth = 0): number {
+  if (depth > DEEPEST_TEMPLATE) return 0;
+  if (isObject(wanted))
+    return sum(Object.entries(wanted).map(([key, item]) => likeness(item, at(actual, key), depth + 1)));
+  if (!isList(wanted)) return wanted === actual ? 1 : -1;
+  const partnerOf = (item: Json, index: number): Json | undefined =>
+    (at(item, 'name') && listAt(actual).find((other) => at(other, 'name') === at(item, 'name'))) || at(actual, index);
+  return sum(wanted.map((item, index) => likeness(item, partnerOf(item, index), depth + 1)));
+}
+
+/** A pod that runs none of a template's images or containers is a helper of the operator's own. */
+function roleOf(pod: JsonObject, candidates: readonly Role[], job: JsonObject): Role | undefined {
+  const marksOf = (template: Json | undefined): Json[] =>
+    listAt(template, 'spec', 'containers').flatMap((container) =>
+      [at(container, 'name') ?? [], at(container, 'image') ?? []].flat(),
+    );
+  const own = marksOf(pod);
+  return candidates
+    .filter((role) => marksOf(templateOf(job, role)).some((mark) => own.includes(mark)))
+    .map((role) => ({ role, score: likeness(templateOf(job, role), pod) }))
+    .sort((first, second) => second.score - first.score)[0]?.role;
+}
+
+function state(job: JsonObject, pods: readonly JsonObject[]): JobState {
+  const says = (...words: string[]): boolean =>
+    words.some((word) => trueCondition(job, word) ?? at(job, 'status', 'phase') === word);
+  if (says('Succeeded', 'Complete', 'Completed')) return 'Succeeded';
+  if (says('Failed')) return 'Failed';
+  if (says('Suspended') || at(job, 'spec', 'suspend') === true) return 'Suspended';
+  if (pods.some((pod) => phaseOf(pod) === 'Running')) return 'Running';
+  return pods.length > 0 ? 'Created' : 'Pending';
+}
+
+export function anyKind(resource: ResourceName, [newest, ...older]: readonly [string, ...string[]]): JobKind {
+  const profile: OperatorProfile = {
+    operator: `the ${resource.kind} controller`,
+    version: newest,
+    type: OPEN,
+    typeOf: (job) =>
+      podSpecsIn(job.spec, ['spec']).reduce((type, path) => {
+        const isTemplate = path.length > 1 && path.at(-1) === 'spec';
+        return withTypeAt(
+          type,
+          isTemplate ? path.slice(0, -1) : path,
+          kubernetesType(isTemplate ? 'PodTemplateSpec' : 'PodSpec'),
+        );
+      }, OPEN),
+    decoding: 'list',
+    kubernetesTypes: { oldest: 8, newest: Infinity },
+    labels: { job: '' },
+    statusless: true,
+    workloads: ['Job', 'StatefulSet', 'Deployment', 'ReplicaSet'],
+    creates: [],
+    // Nothing is known, so the worst is assumed.
+    onEdit: 'restart',
+    ...{ roles, roleOf, state },
+    overwrites: ['restartPolicy', 'hostname', 'subdomain', 'schedulerName'].map((field) => ({
+      path: ['spec', field],
+      explains: ({ actual }) => actual !== undefined,
+      does: 'replaces this field, as most controllers do',
+      instead: `Look for a field of the ${resource.kind} that sets it.`,
+    })),
+  };
+  const { kind, group, plural, shortNames } = resource;
+  return {
+    kind,
+    group,
+    plural,
+    shortNames,
+    isGeneric: true,
+    profiles: [profile, ...older.map((version) => ({ ...profile, version }))],
+  };
+}

@@ -1,0 +1,69 @@
+import { BUNDLED_KUBERNETES, kubernetesType } from '../decode/types.ts';
+import { withValue } from '../json/changes.ts';
+import { at, stringAt, type Json, type JsonObject } from '../json/value.ts';
+import { trueCondition } from '../objects/conditions.ts';
+import { phaseOf } from '../objects/pods.ts';
+import type { JobKind, JobState, Overwrite } from './kind.ts';
+import { WORKLOADS } from './resources.ts';
+import { replicaCount } from './templates.ts';
+
+/** How many pods a JobSpec runs at once. */
+export function parallelismOf(spec: Json | undefined): number | undefined {
+  const [parallelism, completions] = [
+    replicaCount(at(spec, 'parallelism')),
+    replicaCount(at(spec, 'completions'), Infinity),
+  ];
+  return parallelism === undefined || completions === undefined ? undefined : Math.min(parallelism, completions);
+}
+
+/** For kinds whose conditions tell only how they ended. */
+export function batchState(succeeded: string): (job: JsonObject, pods: readonly JsonObject[]) => JobState {
+  return (job, pods) => {
+    if (trueCondition(job, succeeded)) return 'Succeeded';
+    if (trueCondition(job, 'Failed')) return 'Failed';
+    if (at(job, 'spec', 'suspend') === true) return 'Suspended';
+    if (pods.some((pod) => phaseOf(pod) === 'Running')) return 'Running';
+    return pods.length > 0 ? 'Created' : 'Pending';
+  };
+}
+
+export const isManagedBy =
+  (controller: string) =>
+  (job: JsonObject): boolean =>
+    (stringAt(job, 'spec', 'managedBy') || controller) !== controller;
+
+export const INDEXED_HOSTNAME: Overwrite = {
+  path: ['spec', 'hostname'],
+  explains: ({ pod }) => at(pod, 'metadata', 'annotations', 'batch.kubernetes.io/job-completion-index') !== undefined,
+  does: "names each pod's host after its index",
+  instead: 'Remove the hostname.',
+};
+
+export const batchJob: JobKind = {
+  ...WORKLOADS.Job,
+  profiles: [
+    {
+      operator: 'the Job controller',
+      version: 'v1',
+      type: kubernetesType('Job'),
+      decoding: 'server',
+      kubernetesTypes: { oldest: 19, newest: Math.max(36, Number(BUNDLED_KUBERNETES.split('.')[1])) },
+      labels: { job: 'batch.kubernetes.io/job-name' },
+      workloads: [],
+      creates: [],
+      onEdit: 'new-pods',
+      // The selector holds the old uid, as the old pods do, and the server takes it only when it is called manual.
+      forRecreation: (job) => (at(job, 'spec', 'selector') ? withValue(job, ['spec', 'manualSelector'], true) : job),
+      roles: (job) => [{ name: 'job', template: ['spec', 'template'], replicas: parallelismOf(job.spec) }],
+      validate(job) {
+        const path = ['spec', 'template', 'spec', 'restartPolicy'];
+        if (!at(job, ...path.slice(0, -1)) || (at(job, ...path) ?? 'Always') !== 'Always') return [];
+        const summary = "The API server refuses a Job whose pods' restartPolicy is Always, as it is by default.";
+        return [{ path, summary, remedy: 'Write Never or OnFailure.' }];
+      },
+      state: batchState('Complete'),
+      isManagedElsewhere: isManagedBy('kubernetes.io/job-controller'),
+      overwrites: [INDEXED_HOSTNAME],
+    },
+  ],
+};
