@@ -157,7 +157,7 @@ function overrideUser(user: JsonObject, flags: ConnectionFlags): JsonObject {
     'as-groups': flags['as-group'],
     'as-user-extra': extra.size > 0 ? Object.fromEntries(extra) : undefined,
   });
-  const replaced = [...Object.keys(overrides).map((key) => `${key}-data`), ...(token ? ['tokenFile'] : [])];
+  const replaced = Object.keys(overrides).map((key) => `${key}-data`);
   return { ...omitKeys(user, replaced), ...overrides };
 }
 
