@@ -1,0 +1,85 @@
+// Builds the krew archives, writes their manifest, and prints the archives' paths.
+import { createHash } from 'node:crypto';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { parseDocument } from 'yaml';
+import { ROOT } from '../../test/support/run.ts';
+import { BUN_VERSION } from './bun.ts';
+import { compile } from './compile.ts';
+import { NOTICE_SEPARATOR } from './notices.js';
+import { hostPlatform, PLATFORMS } from './platforms.ts';
+import { tarball } from './tarball.ts';
+
+const USAGE = 'Usage: npm run release -- [--base-url URL] [--host-only] [--out DIR] [--manifest FILE]';
+const read = (path) => readFileSync(join(ROOT, path), 'utf8');
+const version = `v${JSON.parse(read('package.json')).version}`;
+
+function parseOptions() {
+  try {
+    const { values } = parseArgs({
+      options: {
+        // krew requires an address even when it is given the archive. This one is reserved never to resolve.
+        'base-url': { type: 'string', default: 'https://unpublished.invalid' },
+        'host-only': { type: 'boolean', default: false },
+        out: { type: 'string', default: join(ROOT, 'release') },
+        manifest: { type: 'string', default: join(ROOT, 'plugin.yaml') },
+      },
+    });
+    if (!/^https?:\/\/[^/]/.test(values['base-url'])) throw new Error('--base-url must be an http or https URL');
+    return values;
+  } catch (error) {
+    console.error(`${error.message}\n${USAGE}`);
+    process.exit(2);
+  }
+}
+
+function licenceFiles() {
+  const bunNotice = read('scripts/release/bun-notice.txt').replaceAll('{version}', BUN_VERSION);
+  const notices = read('dist/THIRD-PARTY-NOTICES.txt').trimEnd() + NOTICE_SEPARATOR + bunNotice;
+  return [
+    { name: 'LICENSE', mode: 0o644, content: Buffer.from(read('LICENSE')) },
+    { name: 'THIRD-PARTY-NOTICES.txt', mode: 0o644, content: Buffer.from(notices) },
+  ];
+}
+
+function buildArchive(platform) {
+  const staging = mkdtempSync(join(tmpdir(), 'mljob-release-'));
+  try {
+    const binary = compile(platform, staging);
+    const bin = basename(binary);
+    return { bin, archive: tarball([{ name: bin, mode: 0o755, content: readFileSync(binary) }, ...licenceFiles()]) };
+  } finally {
+    rmSync(staging, { recursive: true, force: true });
+  }
+}
+
+/** Gives the platform's entry in the manifest. */
+function release(platform, options) {
+  const { os, arch } = platform;
+  const { bin, archive } = buildArchive(platform);
+  const name = `kubectl-mljob-${version}-${os}-${arch}.tar.gz`;
+  writeFileSync(join(options.out, name), archive);
+  console.log(join(options.out, name));
+  return {
+    selector: { matchLabels: { os, arch } },
+    uri: `${options['base-url'].replace(/\/+$/, '')}/${name}`,
+    sha256: createHash('sha256').update(archive).digest('hex'),
+    bin,
+  };
+}
+
+const options = parseOptions();
+mkdirSync(options.out, { recursive: true });
+// An archive of an earlier run would be uploaded with these.
+for (const name of readdirSync(options.out)) {
+  if (/^kubectl-mljob-v.*\.tar\.gz$/.test(name)) rmSync(join(options.out, name));
+}
+const platforms = (options['host-only'] ? [hostPlatform()] : PLATFORMS).map((platform) => release(platform, options));
+
+const manifest = parseDocument(read('plugin.yaml'));
+manifest.setIn(['spec', 'version'], version);
+manifest.setIn(['spec', 'platforms'], platforms);
+// An index wants the file named after the plugin.
+for (const path of [options.manifest, join(options.out, 'mljob.yaml')]) writeFileSync(path, String(manifest));
