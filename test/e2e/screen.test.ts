@@ -285,5 +285,6 @@ test('the offending line is marked without colour, and long lists scroll', async
   await ui.press(ENTER);
   await ui.sees(/name: USE_AMP\n +> +\d+ +value: true/);
   await ui.press('q', 'G');
-  expect((await ui.sees(/41 of 41/)).match(/^.{4}\S+ +job-\d+/gm)).toHaveLength(9);
+  // Blockers from other namespaces are listed too, so the total is not ours to know.
+  expect((await ui.sees(/\/job-49 ─+ (\d+) of \1 /)).match(/^.{4}\S+ +job-\d+/gm)).toHaveLength(9);
 });

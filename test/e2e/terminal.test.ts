@@ -26,7 +26,8 @@ test('one sitting fixes, quarantines, restores, deletes and undoes', async () =>
   async function act(name, key, word = undefined) {
     if (name) {
       terminal.type(`/${name}\r`);
-      await terminal.sees(new RegExp(`/${name} ─.* 1 of 1 matching`));
+      // The filter also finds the jobs that this one blocks.
+      await terminal.sees(new RegExp(`/${name} ─.* 1 of \\d+ matching "${name}"`));
     }
     terminal.type(key);
     await terminal.sees(/Go ahead\?|To go ahead/);
