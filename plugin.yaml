@@ -20,33 +20,33 @@ spec:
           os: linux
           arch: amd64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-linux-amd64.tar.gz
-      sha256: 9a1a02aa0906450f8475308ffbe86ee3b808e949688a48ff53e0f767d2417d98
+      sha256: 49f9265aa07a84c207bdba8e7f01c22fece8792c0ee435b065ea2bcd662a1438
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: linux
           arch: arm64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-linux-arm64.tar.gz
-      sha256: e0e47dbe6677452ed534c05831caf0d5da92d3603cd1a767b189a579c3647a20
+      sha256: 565b9611a854dccca56d927661925a841fca98c97de563f5a1a4acfd4bbbce47
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: darwin
           arch: amd64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-darwin-amd64.tar.gz
-      sha256: 7a57a5f9fcd564039500181a6dba21b3ba20e04d725e9cc53166e564cd1766c2
+      sha256: 88be7bc960cb87c71c54a02834d4f1f81063ffb72210c4d65734d812d87fc301
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: darwin
           arch: arm64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-darwin-arm64.tar.gz
-      sha256: f0bfa0e357eba5913833e2c43b1f31e5c610beb0b3cb76f811529dcca2cdaeac
+      sha256: 949a62dddcdaafb7f38f65b015387e7a6a6e8e260d7691bfeff9ea7b2032d348
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: windows
           arch: amd64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-windows-amd64.tar.gz
-      sha256: 74d24e167aae1c660b5c8ad70295c6068cc76151fb5e382834b0037a0eee0a62
+      sha256: ff56bb6d5ac711a98c5bc06436b88cfed6311373f06b8b7a695a9060d67cc404
       bin: kubectl-mljob.exe

@@ -14,6 +14,8 @@ export function compile(platform, directory) {
     // Otherwise files in the user's working directory would steer the plugin.
     '--no-compile-autoload-dotenv',
     '--no-compile-autoload-bunfig',
+    // Bun would write in the build's directory, for a branch of oclif that never runs, and so vary the checksum.
+    '--define=__dirname="/"',
     `--target=bun-${platform.bun}`,
     `--compile-executable-path=${ensureBun(platform)}`,
     `--outfile=${path}`,
