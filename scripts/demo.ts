@@ -3,12 +3,10 @@ import { spawnSync } from 'node:child_process';
 import { createInterface } from 'node:readline/promises';
 import { NoBinariesError } from '../test/support/binaries.ts';
 import { startControlPlane } from '../test/support/control-plane.ts';
-import { recording, recordingPath } from '../test/support/fixtures.ts';
+import { recordingPath } from '../test/support/fixtures.ts';
 import { RECORDED_CRDS } from '../test/support/recorded-crds.ts';
-import { markRunning, podsIn, replay } from '../test/support/replay.ts';
 import { PROGRAM } from '../test/support/run.ts';
-
-const RECORDINGS = ['poison-mpi-v0.2.2', 'poison-tf-v0.1.0', 'dropped-tf-v0.3.0-applied', 'kubeless-v1.0.2'];
+import { loadScene, RECORDINGS } from './demo-scene.ts';
 
 const STEPS = [
   ['Every job, and how it fares', ['list', '-A']],
@@ -29,24 +27,11 @@ function show(comment, args, env, extraArgs = []) {
   if (status !== 0 && status !== 1) throw new Error(`kubectl mljob ${args.join(' ')} exited with ${status}`);
 }
 
-async function load(api) {
-  const namespaces = new Set();
-  for (const name of RECORDINGS) {
-    // The job with seventeen lost fields would bury the others.
-    const objects = recording(name).filter(({ metadata }) => !metadata.name.startsWith('newer-fields'));
-    const rename = (namespace) => (name.startsWith('poison-tf') && namespace === 'team-b' ? 'team-c' : namespace);
-    for (const { metadata } of await replay(api, objects, rename)) namespaces.add(metadata.namespace);
-  }
-  for (const namespace of namespaces) {
-    for (const pod of await podsIn(api, namespace)) await markRunning(api, pod);
-  }
-}
-
 async function onCluster() {
   console.log('Starting a throwaway control plane on loopback. Your kubeconfig is not used.');
   const plane = await startControlPlane({ crds: RECORDED_CRDS });
   try {
-    await load(plane.api);
+    await loadScene(plane.api);
     const env = { KUBECONFIG: plane.kubeconfig, XDG_STATE_HOME: plane.directory };
     for (const [comment, args] of STEPS) show(comment, args, env);
     if (process.stdin.isTTY && process.stdout.isTTY) {
