@@ -24,7 +24,7 @@ function parseOptions() {
         'base-url': { type: 'string', default: 'https://unpublished.invalid' },
         'host-only': { type: 'boolean', default: false },
         out: { type: 'string', default: join(ROOT, 'release') },
-        manifest: { type: 'string', default: join(ROOT, 'plugin.yaml') },
+        manifest: { type: 'string' },
       },
     });
     if (!/^https?:\/\/[^/]/.test(values['base-url'])) throw new Error('--base-url must be an http or https URL');
@@ -82,4 +82,7 @@ const manifest = parseDocument(read('plugin.yaml'));
 manifest.setIn(['spec', 'version'], version);
 manifest.setIn(['spec', 'platforms'], platforms);
 // An index wants the file named after the plugin.
-for (const path of [options.manifest, join(options.out, 'mljob.yaml')]) writeFileSync(path, String(manifest));
+writeFileSync(join(options.out, 'mljob.yaml'), String(manifest));
+// The committed manifest must keep every platform.
+const copy = options.manifest ?? (options['host-only'] ? undefined : join(ROOT, 'plugin.yaml'));
+if (copy) writeFileSync(copy, String(manifest));
