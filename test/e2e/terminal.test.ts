@@ -83,7 +83,8 @@ test.each([
 test('a crash restores the terminal, and says what happened', async () => {
   const { namespace, options } = await scene(plane);
   // The draft for the editor cannot be written, which nothing expects.
-  terminal = inTerminal(['repair', '-n', namespace], { ...options, env: { ...options.env, TMPDIR: '/nonexistent' } });
+  const TMPDIR = `${plane.directory}/missing`;
+  terminal = inTerminal(['repair', '-n', namespace], { ...options, env: { ...options.env, TMPDIR } });
   await terminal.sees(/1 broken/);
   terminal.type('e');
   await terminal.sees(/failed unexpectedly.*\nicanon\nexit 2/s);
