@@ -3,7 +3,9 @@ import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
 // Data flows one way. A layer may import only the layers before it.
-const LAYERS = 'json text objects decode kinds files cluster inventory diff rules repair output tui cli'.split(' ');
+const LAYERS = 'json text objects decode kinds files cluster inventory diff rules repair guard output tui cli'.split(
+  ' ',
+);
 const PURE_LAYERS = ['json', 'text', 'objects', 'decode', 'kinds', 'diff', 'rules'];
 const IO_MODULES = ['node:fs', 'node:fs/*', 'node:http', 'node:https', 'node:net', 'node:child_process'];
 

@@ -3,6 +3,7 @@ import { defineCommand } from '../src/cli/command.ts';
 import { connectionFlags, fileFlags, manifestFlag, probeFlag, selectionFlags } from '../src/cli/flags.ts';
 import { noJobsNotice, withJobs } from '../src/cli/session.ts';
 import { EXIT } from '../src/errors.ts';
+import { guardAdvice } from '../src/guard/advice.ts';
 import { outermost } from '../src/inventory/inventory.ts';
 import { documentLines } from '../src/output/document.ts';
 import { findingJson } from '../src/output/findings-json.ts';
@@ -56,6 +57,7 @@ export default defineCommand({
       } else {
         terminal.print(findingsReport(findings, inventory.snapshot.now, terminal.style));
         terminal.print([findingsSummary(findings, outermost(inventory).length, skipped.length === 0)]);
+        terminal.print(guardAdvice(findings, inventory));
       }
       terminal.notice(skippedLines(skipped, terminal.noticeStyle));
       return findings.some(({ severity }) => FAILING_SEVERITIES[flags['fail-on']].includes(severity))

@@ -5,7 +5,7 @@ import { EXIT } from '../src/errors.ts';
 import { documentLines } from '../src/output/document.ts';
 import { entryJson, historyTable } from '../src/output/history-text.ts';
 import { skippedLines } from '../src/output/skipped.ts';
-import { History, isClusterEntry } from '../src/repair/history.ts';
+import { History, isClusterEntry, isFileEntry } from '../src/repair/history.ts';
 
 export default defineCommand({
   name: 'history',
@@ -32,7 +32,7 @@ export default defineCommand({
     const shown = entries.filter(
       (entry) =>
         matches(flags.namespace, isClusterEntry(entry) && entry.plan.object.namespace) &&
-        matches(flags.context, isClusterEntry(entry) && entry.cluster.context),
+        matches(flags.context, !isFileEntry(entry) && entry.cluster.context),
     );
     if (flags.output)
       terminal.print(

@@ -10,14 +10,24 @@ import { defineCommand, usageError } from '../src/cli/command.ts';
 import { connectionFlags, selectionFlags } from '../src/cli/flags.ts';
 import { EXIT, UserError } from '../src/errors.ts';
 import { decodeText } from '../src/files/encoding.ts';
+import { planGuardUndo } from '../src/guard/plan.ts';
 import { fileDiffLines } from '../src/output/plan-text.ts';
+import { isSameCluster } from '../src/repair/cluster-identity.ts';
 import { rewriteFile } from '../src/repair/fix-file.ts';
-import { History, isClusterEntry, undoesOf, undoneBy, type Entry, type FileEntry } from '../src/repair/history.ts';
+import {
+  History,
+  isClusterEntry,
+  isFileEntry,
+  isGuardEntry,
+  undoesOf,
+  undoneBy,
+  type FileEntry,
+} from '../src/repair/history.ts';
 import { planUndo } from '../src/repair/plan-undo.ts';
 import { Refusal } from '../src/repair/plan.ts';
 import { findInterrupted } from '../src/repair/resume.ts';
-import { entriesHere } from '../src/repair/workspace.ts';
 import { printable } from '../src/text/printable.ts';
+import { carryOutGuard } from './guard.ts';
 
 export default defineCommand({
   name: 'undo',
@@ -60,12 +70,15 @@ export default defineCommand({
     }
     const undo = undoneBy(latest, entries);
     if (undo) throw new Refusal(`change ${latest.id} has already been undone, by ${undo.id}`);
-    if (!isClusterEntry(latest)) return undoFile(latest, history, invocation);
+    if (isFileEntry(latest)) return undoFile(latest, history, invocation);
 
     return withWorkspace(invocation, async (workspace) => {
-      const isCandidate = (entry: Entry): boolean => candidates.some((candidate) => candidate.id === entry.id);
       // If none was made here, planning the latest says which cluster it belongs to.
-      const entry = entriesHere(workspace).find(isCandidate) ?? latest;
+      const entry =
+        candidates
+          .filter((candidate) => !isFileEntry(candidate))
+          .find(({ cluster }) => isSameCluster(cluster, workspace.identity)) ?? latest;
+      if (isGuardEntry(entry)) return carryOutGuard(await planGuardUndo(workspace, entry), workspace, invocation);
       const rest = await findInterrupted(workspace, ({ undoes }) => undoes === entry.id);
       return carryOut(async () => rest ?? planUndo(workspace, entry, flags.force), workspace, invocation);
     });

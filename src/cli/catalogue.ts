@@ -42,6 +42,13 @@ export const COMMANDS: ReadonlyMap<string, Entry> = new Map([
     'delete',
     { summary: 'Delete a job, after showing what goes with it', load: () => import('../../commands/delete.ts') },
   ],
+  [
+    'guard',
+    {
+      summary: 'Have the cluster refuse jobs that their operator could not decode',
+      load: () => import('../../commands/guard.ts'),
+    },
+  ],
   ['history', { summary: 'List the changes made from this machine', load: () => import('../../commands/history.ts') }],
   ['undo', { summary: 'Reverse a change', load: () => import('../../commands/undo.ts') }],
   ['explain', { summary: "Describe doctor's rules", load: () => import('../../commands/explain.ts') }],

@@ -1,7 +1,15 @@
 import { toPointer } from '../json/path.ts';
 import { clipDepth } from '../json/value.ts';
 import { describeRef } from '../objects/metadata.ts';
-import { isClusterEntry, undoesOf, undoneBy, type Entry } from '../repair/history.ts';
+import {
+  isClusterEntry,
+  isFileEntry,
+  isGuardEntry,
+  undoesOf,
+  undoneBy,
+  verbOf,
+  type Entry,
+} from '../repair/history.ts';
 import { formatAge } from '../text/phrases.ts';
 import { table } from './layout.ts';
 
@@ -10,7 +18,13 @@ export function entryState(entry: Entry, entries: readonly Entry[]): string {
 }
 
 function actionOf(entry: Entry): string {
-  return isClusterEntry(entry) ? entry.plan.action : entry.file.undoes ? 'undo' : 'fix';
+  if (isFileEntry(entry)) return entry.file.undoes ? 'undo' : 'fix';
+  return (isClusterEntry(entry) ? entry.plan : entry.guard).action;
+}
+
+function subjectOf(entry: Entry): string {
+  if (isGuardEntry(entry)) return `every ${entry.guard.guarded.kind}`;
+  return isClusterEntry(entry) ? describeRef(entry.plan.object) : entry.file.path;
 }
 
 export function historyTable(shown: readonly Entry[], all: readonly Entry[], now: number): string[] {
@@ -18,9 +32,9 @@ export function historyTable(shown: readonly Entry[], all: readonly Entry[], now
     entry.id,
     formatAge(now - Date.parse(entry.time)),
     [actionOf(entry), undoesOf(entry)].filter(Boolean).join(' '),
-    isClusterEntry(entry) ? describeRef(entry.plan.object) : entry.file.path,
+    subjectOf(entry),
     entryState(entry, all),
-    isClusterEntry(entry) ? entry.cluster.context || entry.cluster.server : '-',
+    isFileEntry(entry) ? '-' : entry.cluster.context || entry.cluster.server,
   ]);
   return table([['ID', 'AGE', 'ACTION', 'OBJECT', 'STATE', 'CONTEXT'], ...rows]);
 }
@@ -33,16 +47,16 @@ export function entryJson(entry: Entry, all: readonly Entry[]): object {
     state: entryState(entry, all),
     undoes: undoesOf(entry),
   };
-  if (!isClusterEntry(entry)) return { ...common, file: entry.file.path };
+  if (isFileEntry(entry)) return { ...common, file: entry.file.path };
+  const cluster = { server: entry.cluster.server, context: entry.cluster.context };
+  if (isGuardEntry(entry)) {
+    const objects = entry.guard.writes.map((write) => ({ kind: write.kind, name: write.name, change: verbOf(write) }));
+    return { ...common, guard: { ...entry.guard.guarded, objects }, cluster };
+  }
   const changes = entry.plan.changes.map(({ path, before, after }) => ({
     path: toPointer(path),
     before: before && clipDepth(before),
     after: after && clipDepth(after),
   }));
-  return {
-    ...common,
-    object: entry.plan.object,
-    cluster: { server: entry.cluster.server, context: entry.cluster.context },
-    changes,
-  };
+  return { ...common, object: entry.plan.object, cluster, changes };
 }

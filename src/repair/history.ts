@@ -8,7 +8,7 @@ import { errorCode, reasonOf } from '../errors.ts';
 import { writeAtomically } from '../files/write.ts';
 import type { Skipped } from '../inventory/snapshot.ts';
 import { stringifyJson } from '../json/lossless.ts';
-import { at, isList, isObject, stringAt, type JsonObject } from '../json/value.ts';
+import { at, isList, isObject, listAt, stringAt, type JsonObject } from '../json/value.ts';
 import { unsupportedFormat } from './archive.ts';
 import type { ClusterIdentity } from './cluster-identity.ts';
 import { Refusal, type Plan } from './plan.ts';
@@ -36,10 +36,42 @@ export interface FileEntry extends Common {
   file: { path: string; before: string; after: string; undoes?: string };
 }
 
-export type Entry = ClusterEntry | FileEntry;
+/** One object of a guard. A missing `before` or `after` means that the object is not there. */
+export interface GuardWrite {
+  kind: string;
+  name: string;
+  before?: JsonObject;
+  after?: JsonObject;
+}
+
+/** A change to the admission policy and binding that guard one kind of job. */
+export interface GuardPlan {
+  action: 'guard' | 'unguard' | 'undo';
+  guarded: { kind: string; group: string };
+  writes: GuardWrite[];
+  /** The words after `kubectl mljob` that make this same plan. */
+  command: string[];
+  undoes?: string;
+}
+
+export interface GuardEntry extends Common {
+  cluster: ClusterIdentity;
+  guard: GuardPlan;
+}
+
+export type Entry = ClusterEntry | FileEntry | GuardEntry;
 
 export const isClusterEntry = (entry: Entry): entry is ClusterEntry => 'plan' in entry;
-export const undoesOf = (entry: Entry): string | undefined => (isClusterEntry(entry) ? entry.plan : entry.file).undoes;
+export const isGuardEntry = (entry: Entry): entry is GuardEntry => 'guard' in entry;
+export const isFileEntry = (entry: Entry): entry is FileEntry => !isClusterEntry(entry) && !isGuardEntry(entry);
+
+export function undoesOf(entry: Entry): string | undefined {
+  return (isClusterEntry(entry) ? entry.plan : isGuardEntry(entry) ? entry.guard : entry.file).undoes;
+}
+
+export function verbOf({ before, after }: GuardWrite): 'create' | 'replace' | 'delete' {
+  return !after ? 'delete' : before ? 'replace' : 'create';
+}
 
 export function newEntry(): Common {
   // The leading letter keeps an id from being read as a number.
@@ -116,10 +148,15 @@ function toEntry(document: JsonObject | undefined, id: string): Entry {
     has(isString, 'plan', 'action outcome') &&
     has(isObject, 'plan', 'object endpoint before') &&
     has(isList, 'plan', 'children childKinds changes steps effects warnings command');
-  if (
-    !stringAt(document, 'time') ||
-    !(at(document, 'plan') ? isClusterChange : has(isString, 'file', 'path before after'))
-  ) {
+  const isGuardChange =
+    has(isString, 'cluster', 'server context') &&
+    has(isString, 'guard', 'action') &&
+    has(isObject, 'guard', 'guarded') &&
+    has(isList, 'guard', 'writes command') &&
+    listAt(document, 'guard', 'writes').every((write) => stringAt(write, 'kind') && stringAt(write, 'name'));
+  const isOtherChange =
+    at(document, 'guard') === undefined ? has(isString, 'file', 'path before after') : isGuardChange;
+  if (!stringAt(document, 'time') || !(at(document, 'plan') ? isClusterChange : isOtherChange)) {
     throw new Error('it is incomplete');
   }
   return { ...(document as unknown as Entry), id };

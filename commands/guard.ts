@@ -1,0 +1,115 @@
+import * as Flags from '@oclif/core/flags';
+import { changeFlags, withheld, withWorkspace, type ChangeInvocation } from '../src/cli/changing.ts';
+import { defineCommand, usageError } from '../src/cli/command.ts';
+import { connectionFlags, namespaceFlag } from '../src/cli/flags.ts';
+import { EXIT } from '../src/errors.ts';
+import { executeGuard, interruptedRun, rehearseGuard } from '../src/guard/execute.ts';
+import { planGuard, planUnguard } from '../src/guard/plan.ts';
+import { guardObjects } from '../src/guard/policy.ts';
+import { describeGuardPlan, describeVerdict, leavesGuard } from '../src/guard/preview.ts';
+import { probeUntil } from '../src/guard/probe.ts';
+import { suggestCommand } from '../src/inventory/inventory.ts';
+import { kindsCalled } from '../src/inventory/selection.ts';
+import type { JobKind } from '../src/kinds/kind.ts';
+import { findKind, resourceId } from '../src/kinds/registry.ts';
+import { yamlLines } from '../src/output/document.ts';
+import { paragraph } from '../src/output/layout.ts';
+import { changeLines } from '../src/output/plan-text.ts';
+import type { GuardPlan } from '../src/repair/history.ts';
+import type { Workspace } from '../src/repair/workspace.ts';
+import { printable } from '../src/text/printable.ts';
+
+export default defineCommand({
+  name: 'guard',
+  usage: 'KIND',
+  description: [
+    'Have the API server refuse jobs that their operator could not decode, and name the field. The guard is a ValidatingAdmissionPolicy and its binding: it needs Kubernetes 1.30, runs no webhook, and survives operator upgrades.',
+    'Without --apply or --remove it prints both as YAML and contacts nothing. Bad jobs that are already stored can still be mended, quarantined and deleted.',
+  ],
+  examples: [
+    ['Print the policy and its binding', 'mpijob'],
+    ['Install them, and wait until a bad job is refused', 'mpijob --apply'],
+    ['Take them away', 'mpijob --remove'],
+  ],
+  flags: {
+    apply: Flags.boolean({ exclusive: ['remove'], description: 'Create or update the guard, for every namespace' }),
+    remove: Flags.boolean({ description: 'Delete the guard' }),
+    namespace: { ...namespaceFlag.namespace, description: 'Where to send the dry-runs that test the guard' },
+    ...changeFlags,
+    ...connectionFlags,
+  },
+
+  run({ words, flags, terminal }) {
+    const kind = namedKind(words);
+    if (!flags.apply && !flags.remove) {
+      if (flags.yes || flags['dry-run']) throw usageError('guard', '--yes and --dry-run need --apply or --remove');
+      terminal.print(guardObjects(kind).flatMap((object) => ['---', ...yamlLines(object)]));
+      return EXIT.ok;
+    }
+    const invocation = { words: [], flags, terminal };
+    return withWorkspace(invocation, async (workspace) =>
+      carryOutGuard(await (flags.apply ? planGuard : planUnguard)(workspace, kind), workspace, invocation),
+    );
+  },
+});
+
+function namedKind(words: readonly string[]): JobKind {
+  const [kind, ...others] = new Set(words.flatMap(kindsCalled));
+  if (!kind) throw usageError('guard', 'name the kind of job to guard');
+  if (others.length > 0) throw usageError('guard', 'name one kind of these', ...[kind, ...others].map(resourceId));
+  return kind;
+}
+
+/** Preview, ask, run and probe. `undo` reverses a guard through this too. */
+export async function carryOutGuard(
+  plan: GuardPlan,
+  workspace: Workspace,
+  invocation: ChangeInvocation,
+): Promise<number> {
+  const { terminal } = invocation;
+  const { style } = terminal;
+  // A finished undo is what marks its change as undone, so it is recorded even if nothing is left to write.
+  if (plan.writes.length === 0 && plan.action !== 'undo' && !interruptedRun(plan, workspace)) {
+    const guarded = plan.action === 'guard';
+    terminal.print([`${guarded ? 'The guard is up to date' : 'There is no guard'} for ${plan.guarded.kind}.`]);
+    return guarded ? confirm(plan, workspace, invocation) : EXIT.ok;
+  }
+
+  await terminal.withProgress(() => 'Planning...', rehearseGuard(plan, workspace));
+  const { title, changes, steps, effects, warnings } = describeGuardPlan(plan);
+  const { context, server } = workspace.identity;
+  const labelled = (label: string, index: number): string => `  ${index === 0 ? label : ' '.repeat(8)} `;
+  terminal.print([
+    `${style.bold(printable(title))} in ${printable(context ? `context ${context}` : server)}`,
+    ...changeLines(changes, style),
+    ...steps.flatMap((step, index) =>
+      paragraph(step, `${labelled(style.dim('Steps:  '), index)}${index + 1}. `, style),
+    ),
+    ...effects.flatMap((effect, index) => paragraph(effect, labelled(style.dim('Effect: '), index), style)),
+    ...warnings.flatMap((warning) => paragraph(warning, labelled(style.yellow('Warning:'), 0), style)),
+  ]);
+  const refusal = await withheld(invocation, 'Go ahead?');
+  if (refusal !== undefined) return refusal;
+
+  const entry = await terminal.withProgress(() => 'Writing...', executeGuard(plan, workspace));
+  terminal.print([
+    `${style.green('Done:')} The guard is ${leavesGuard(entry.guard) ? 'stored' : 'removed'}.`,
+    `      To undo: ${printable(suggestCommand(workspace, 'undo', entry.id))}`,
+  ]);
+  return confirm(entry.guard, workspace, invocation);
+}
+
+/** Reports what now becomes of a bad job, and fails if that is the opposite of what the plan was for. */
+async function confirm(plan: GuardPlan, { cluster }: Workspace, { terminal }: ChangeInvocation): Promise<number> {
+  const kind = findKind(plan.guarded.group, plan.guarded.kind);
+  if (!kind) return EXIT.ok;
+  const wanted = leavesGuard(plan) ? 'refused' : 'accepted';
+  const verdict = await terminal.withProgress(
+    () => `Waiting until a bad dry-run is ${wanted}...`,
+    probeUntil(wanted, cluster, kind),
+  );
+  const text = describeVerdict(verdict, wanted, kind);
+  if (verdict.is === wanted) terminal.print(paragraph(text, '', terminal.style));
+  else terminal.notice(paragraph(text, `${terminal.noticeStyle.yellow('Warning:')} `, terminal.noticeStyle));
+  return verdict.is === wanted || verdict.is === 'untried' ? EXIT.ok : EXIT.problems;
+}

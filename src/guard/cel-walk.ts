@@ -1,0 +1,71 @@
+// Go's decoder in CEL. One walk reads the types from a table, so its text grows with the depth of a type and not with
+// its size, and its cost with the values that a job holds. The server's type checker takes quadratic time in the
+// number of operators, so whatever can be done once, in the table or afterwards, is kept out of it.
+import { quote, record, type Variables } from './cel-types.ts';
+
+/** CEL has no recursion, so the walk is written out once for each level. */
+export const DEEPEST = 24;
+/** CEL's loops have no index. Searching for one is quadratic, and would use up the cost limit on a longer list. */
+const LONGEST_INDEXED_LIST = 200;
+
+/** Whether the value is null, or a scalar that fits. */
+function isSettled(value: string, rule: string): string {
+  const text = `has(${rule}.pattern) && ${value}.matches(${rule}.pattern)`;
+  // The server stores 1.0 as 1, so a whole double fits an integer.
+  const whole = `${value} > ${rule}.above && ${value} < ${rule}.below && ${value} == int(${value})`;
+  const number = `has(${rule}.below) && type(${value}) in variables.numbers && ${whole}`;
+  return `type(${value}) in ${rule}.takes || (type(${value}) == string ? ${text} : ${number})`;
+}
+
+/**
+ * The faults under the node `n<level>`, which holds a value, its type and its key. Each is a line break, the path from
+ * the node as `["a"][0]`, and what the value must be.
+ */
+function faultsUnder(level: number, depth: number): string {
+  if (level === depth) return '""';
+  const [parent, type, key] = [`n${level}.value`, `n${level}.type`, `k${level}`];
+  const node = `n${level + 1}`;
+  const [value, rule] = [`${node}.value`, `${node}.type.rule`];
+  const inList = `type(${parent}) == list`;
+
+  // One loop serves lists and maps, or each level would double the text. Over a list its variable is the item.
+  const childType = `dyn(variables.types[has(${type}.item) ? ${type}.item : ${type}.fields[${key}]])`;
+  const child = `{"value": ${inList} ? ${key} : ${parent}[${key}], "type": ${childType}, "key": ${key}}`;
+  const index = `size(${parent}) > ${LONGEST_INDEXED_LIST} ? "" : string(${parent}.map(item, item == ${value}).indexOf(true))`;
+  const step = `["\\n[", ${inList} ? (${index}) : strings.quote(${node}.key), "]"].join()`;
+  return [
+    `${parent}.map(${key}, has(${type}.item) || ${key} in ${type}.fields, ${child})`,
+    `.map(${node}, !(${isSettled(value, rule)}),`,
+    `[type(${value}) != ${rule}.opens ? string(${rule}.fault) :`,
+    faultsUnder(level + 1, depth),
+    `].map(found, found != "", found.replace("\\n", ${step})).join()).join()`,
+  ].join('\n');
+}
+
+function faultsOf(object: string, depth: number): string {
+  const root = record({ value: object, type: 'variables.types[variables.roots[request.kind.version]]' });
+  return `[${root}].map(n0,\n${faultsUnder(0, depth)}\n).join().split("\\n").filter(fault, fault != "")`;
+}
+
+/** They follow those of `typeVariables`, and end in `newFaults`. */
+export function walkVariables(depth: number): Variables {
+  // Without its indexes, so that a fault is still the old one after an earlier item has been removed.
+  const part = 'fault.findAll("[^0-9]+").join()';
+  const notOld = `variables.faults.filter(fault, !(${part} in variables.faultyParts))`;
+  return [
+    ['numbers', '[dyn(int), dyn(double)]'],
+    ['faults', faultsOf('object', depth)],
+    ['faultyParts', `${faultsOf('oldObject', depth)}.map(fault, ${part})`],
+    ['newFaults', `oldObject == null ? variables.faults : ${notOld}`],
+  ];
+}
+
+const TOKEN = quote(String.raw`\["(\\.|[^"\\])*"\]|\[\d*\]|.+`);
+const PLAIN_KEY = quote(String.raw`^\["[A-Za-z_][\w-]*"\]$`);
+
+export const HAS_NO_FAULT = 'size(variables.newFaults) == 0';
+
+/** `spec.a[0].b must be a string`, with the path as `toDotted` writes it. */
+export const FIRST_FAULT =
+  `variables.newFaults[0].findAll(${TOKEN})` +
+  `.map(step, step.matches(${PLAIN_KEY}) ? "." + step.substring(2, size(step) - 2) : step).join().find("[^.].*")`;

@@ -1,0 +1,63 @@
+import type { Endpoint } from '../cluster/paths.ts';
+import { UserError } from '../errors.ts';
+import type { JsonObject } from '../json/value.ts';
+import type { JobKind, ResourceName } from '../kinds/kind.ts';
+import { resourceId } from '../kinds/registry.ts';
+import { typeVariables } from './cel-types.ts';
+import { DEEPEST, FIRST_FAULT, HAS_NO_FAULT, walkVariables } from './cel-walk.ts';
+import { depthOf, typeTableOf } from './type-table.ts';
+
+const API = { group: 'admissionregistration.k8s.io', version: 'v1' };
+export const POLICIES: Endpoint = { ...API, kind: 'ValidatingAdmissionPolicy', plural: 'validatingadmissionpolicies' };
+export const BINDINGS: Endpoint = {
+  ...API,
+  kind: 'ValidatingAdmissionPolicyBinding',
+  plural: 'validatingadmissionpolicybindings',
+};
+
+/** Of both the policy and its binding. */
+export const guardName = (kind: ResourceName): string => `mljob-guard.${resourceId(kind)}`;
+
+/** The policy and its binding. The server's defaults are spelt out, so that a stored spec compares equal. */
+export function guardObjects(kind: JobKind): [policy: JsonObject, binding: JsonObject] {
+  const table = typeTableOf(kind);
+  const name = guardName(kind);
+  const object = ({ group, version, kind }: Endpoint, spec: JsonObject): JsonObject => ({
+    apiVersion: `${group}/${version}`,
+    kind,
+    metadata: { name, labels: { 'app.kubernetes.io/managed-by': 'kubectl-mljob' } },
+    spec,
+  });
+  const rule = {
+    apiGroups: [kind.group],
+    apiVersions: [...table.roots.keys()],
+    resources: [kind.plural],
+    operations: ['CREATE', 'UPDATE'],
+    scope: '*',
+  };
+  const variables = [...typeVariables(table), ...walkVariables(depthOf(table, DEEPEST))];
+  const reason = `the operator could not decode this ${kind.kind}`;
+  const policy = object(POLICIES, {
+    // A job that is too large to check must not be refused for that.
+    failurePolicy: 'Ignore',
+    // `Equivalent` would hold a version that we do not know against the types of another.
+    matchConstraints: { matchPolicy: 'Exact', namespaceSelector: {}, objectSelector: {}, resourceRules: [rule] },
+    variables: variables.map(([name, expression]) => ({ name, expression })),
+    validations: [
+      {
+        expression: HAS_NO_FAULT,
+        messageExpression: `${FIRST_FAULT} + ", or ${reason}"`,
+        message: `${reason}; kubectl mljob doctor -f names the field`,
+        reason: 'Invalid',
+      },
+    ],
+  });
+  return [policy, object(BINDINGS, { policyName: name, validationActions: ['Deny'] })];
+}
+
+/** The kind may come from a history file, which must not steer a write to any other resource. */
+export function endpointOf(kind: string): Endpoint {
+  const endpoint = [POLICIES, BINDINGS].find((candidate) => candidate.kind === kind);
+  if (!endpoint) throw new UserError(`a ${kind} is no part of a guard`);
+  return endpoint;
+}

@@ -1,0 +1,94 @@
+import fc from 'fast-check';
+import { decodes, fits } from '../../src/decode/decoder.ts';
+import { resourceType } from '../../src/decode/types.ts';
+import { badJobs } from '../../src/guard/bad-jobs.ts';
+import { DEEPEST } from '../../src/guard/cel-walk.ts';
+import { guardObjects } from '../../src/guard/policy.ts';
+import { SCALARS } from '../../src/guard/scalars.ts';
+import { depthOf, typeTableOf } from '../../src/guard/type-table.ts';
+import { findKind, KINDS, resourceId } from '../../src/kinds/registry.ts';
+import { container, objectsIn, recordingPath, tfJob } from '../support/fixtures.ts';
+import { mljob } from '../support/run.ts';
+
+const profile = (structs, { version = 'v1', newest = 36 } = {}) => ({
+  version,
+  type: resourceType({ Status: {}, ...structs }),
+  kubernetesTypes: { oldest: 8, newest },
+});
+
+function typeIn({ roots, structs }, version, ...keys) {
+  return keys.reduce((type, key) => structs.get(type)?.get(key), roots.get(version));
+}
+
+test.each([
+  ['quantity', /^[ \t]?[+-]?[0-9.]{0,3}[eEinumkKMGTPB]{0,2}([+-]?[0-9]{1,2})? ?$/],
+  ['time', /^[12][09][02][0-4]-[01][0-3]-[0-3][0189]T[0-2]?[0-9]:[056]0:[056]0([.,]5?)?(Z|[+-]2[3-5]:[056][01])$/],
+  ['duration', /^[+-]?([0-9.]{0,3}[nuµmshd]{0,2}){0,2}$/],
+])('the pattern for a %s takes what the decoder takes', (kind, shape) => {
+  const texts = fc.sample(fc.stringMatching(shape), { seed: 1, numRuns: 5000 });
+  const pattern = new RegExp(SCALARS[kind].pattern);
+  expect(texts.filter((text) => pattern.test(text) !== fits(text, { kind }))).toEqual([]);
+  expect(new Set(texts.map((text) => pattern.test(text))).size).toBe(2);
+});
+
+test('a version is held only to what all of its profiles agree on', () => {
+  const table = typeTableOf({
+    profiles: [
+      profile({ Spec: { shared: '[]int32', differs: 'string', own: 'bool' } }),
+      profile({ Spec: { shared: '[]int32', differs: 'int32' } }),
+      profile({ Spec: { own: 'time' } }, { version: 'v2' }),
+    ],
+  });
+  expect([...table.structs.get(typeIn(table, 'v1', 'spec'))]).toEqual([['shared', '[]int32']]);
+  expect(typeIn(table, 'v2', 'spec', 'own')).toBe('time');
+});
+
+test('a Pod field that every operator of a version predates is not checked', () => {
+  const structs = { Spec: { pod: 'PodSpec' } };
+  const table = typeTableOf({ profiles: [profile(structs), profile(structs, { version: 'v0', newest: 9 })] });
+  const types = (key) => ['v1', 'v0'].map((version) => typeIn(table, version, 'spec', 'pod', key));
+  expect(types('shareProcessNamespace')).toEqual(['bool', undefined]);
+  expect(types('tolerations')).toEqual(['[]Toleration', '[]Toleration']);
+});
+
+test('a recursive type is listed once', () => {
+  const table = typeTableOf({ profiles: [profile({ Spec: { steps: '[]Step' }, Step: { inline: 'Spec' } })] });
+  expect([...table.structs.keys()].sort()).toEqual(['Resource', 'Spec', 'Status', 'Step']);
+  expect(depthOf(table, DEEPEST)).toBe(DEEPEST);
+});
+
+test.each(KINDS.map((kind) => [resourceId(kind), kind]))('the guard of %s fits, and has probes', (_id, kind) => {
+  const [policy] = guardObjects(kind);
+  expect(Math.max(...policy.spec.variables.map(({ expression }) => expression.length))).toBeLessThan(100_000);
+  // `kubectl apply` keeps a copy in an annotation.
+  expect(JSON.stringify(policy).length).toBeLessThan(256 * 1024);
+  for (const { version, type } of kind.profiles) {
+    const jobs = badJobs(typeTableOf(kind), version);
+    expect(jobs).not.toEqual([]);
+    expect(jobs.filter((job) => decodes(job, type))).toEqual([]);
+  }
+});
+
+test('without flags it prints the guard, and needs no cluster', async () => {
+  const { stdout, stderr, status } = await mljob(['guard', 'mpij']);
+  expect({ stderr, status }).toEqual({ stderr: '', status: 0 });
+  expect(objectsIn(stdout)).toEqual(guardObjects(findKind('kubeflow.org', 'MPIJob')));
+});
+
+test.each([
+  [[], 'name the kind'],
+  [['tfjb'], 'Did you mean tfjob?'],
+  [['tfjob', 'mpijob'], 'mpijobs.kubeflow.org'],
+  [['tfjob', '--apply', '--remove'], '--remove'],
+  [['tfjob', '--yes'], 'need --apply or --remove'],
+])('guard %j is a usage error', async (args, text) => {
+  expect(await mljob(['guard', ...args])).toMatchObject({ status: 2, stderr: expect.stringContaining(text) });
+});
+
+test('doctor suggests a guard for a stored job, and not for a manifest', async () => {
+  const dump = await mljob(['doctor', '-f', recordingPath('poison-mpi-v0.2.2')]);
+  expect(dump.stdout).toMatch(/: kubectl mljob guard mpijob --apply\n$/);
+  const input = JSON.stringify(tfJob('train', { spec: { containers: [container('tensorflow', { args: [1] })] } }));
+  const manifest = await mljob(['doctor', '-f', '-'], { input });
+  expect(manifest).toMatchObject({ status: 1, stdout: expect.not.stringContaining('guard') });
+});
