@@ -120,7 +120,7 @@ test('a stored bad job can be quarantined', async () => {
 // Quarantine has a way round a refused finalizer update, which would hide one.
 test('the garbage collector finishes the Orphan delete of a bad job', async () => {
   const [, , { job, live }] = badJobs;
-  await api.send('DELETE', objectPath(job), { propagationPolicy: 'Orphan' });
+  await api.send('DELETE', `${objectPath(job)}?propagationPolicy=Orphan`);
   await waitFor('the job to go', async () => !(await live()), 20_000);
 });
 
