@@ -2,11 +2,12 @@ import * as Flags from '@oclif/core/flags';
 import { changeFlags, withheld, withWorkspace, type ChangeInvocation } from '../src/cli/changing.ts';
 import { defineCommand, usageError } from '../src/cli/command.ts';
 import { connectionFlags, namespaceFlag } from '../src/cli/flags.ts';
-import { EXIT } from '../src/errors.ts';
+import { EXIT, UserError } from '../src/errors.ts';
+import { gapsOf, guardedTypes, isBuiltIn } from '../src/guard/coverage.ts';
 import { executeGuard, interruptedRun, rehearseGuard } from '../src/guard/execute.ts';
 import { planGuard, planUnguard } from '../src/guard/plan.ts';
 import { guardObjects } from '../src/guard/policy.ts';
-import { describeGuardPlan, describeVerdict, leavesGuard } from '../src/guard/preview.ts';
+import { describeGap, describeGuardPlan, describeVerdict, leavesGuard } from '../src/guard/preview.ts';
 import { probeUntil } from '../src/guard/probe.ts';
 import { suggestCommand } from '../src/inventory/inventory.ts';
 import { kindsCalled } from '../src/inventory/selection.ts';
@@ -24,7 +25,7 @@ export default defineCommand({
   usage: 'KIND',
   description: [
     'Have the API server refuse jobs that their operator could not decode, and name the field. The guard is a ValidatingAdmissionPolicy and its binding: it needs Kubernetes 1.30, runs no webhook, and survives operator upgrades.',
-    'Without --apply or --remove it prints both as YAML and contacts nothing. Bad jobs that are already stored can still be mended, quarantined and deleted.',
+    'Without --apply or --remove it prints both as YAML and contacts nothing. Bad jobs that are already stored can still be mended, quarantined and deleted. They are restored only mended.',
   ],
   examples: [
     ['Print the policy and its binding', 'mpijob'],
@@ -41,9 +42,26 @@ export default defineCommand({
 
   run({ words, flags, terminal }) {
     const kind = namedKind(words);
-    if (!flags.apply && !flags.remove) {
-      if (flags.yes || flags['dry-run']) throw usageError('guard', '--yes and --dry-run need --apply or --remove');
-      terminal.print(guardObjects(kind).flatMap((object) => ['---', ...yamlLines(object)]));
+    const prints = !flags.apply && !flags.remove;
+    if (prints && (flags.yes || flags['dry-run'])) {
+      throw usageError('guard', '--yes and --dry-run need --apply or --remove');
+    }
+    if (isBuiltIn(kind)) {
+      terminal.notice([
+        `${resourceId(kind)} needs no guard: it is built in, so the API server already decodes every ${kind.kind} and refuses bad ones.`,
+      ]);
+      return EXIT.ok;
+    }
+    if (!flags.remove && guardedTypes(kind).roots.size === 0) {
+      throw new UserError(`cannot guard ${resourceId(kind)}, as the types that its operator reads are not known`, [
+        'Check manifests before they are submitted instead: kubectl mljob doctor -f FILE',
+      ]);
+    }
+    if (prints) {
+      terminal.print([
+        ...gapsOf(kind).map((gap) => `# ${describeGap(gap)}`),
+        ...guardObjects(kind).flatMap((object) => ['---', ...yamlLines(object, { blocks: true })]),
+      ]);
       return EXIT.ok;
     }
     const invocation = { words: [], flags, terminal };

@@ -21,7 +21,10 @@ import {
   isGuardEntry,
   undoesOf,
   undoneBy,
+  type ClusterEntry,
+  type Entry,
   type FileEntry,
+  type GuardEntry,
 } from '../src/repair/history.ts';
 import { planUndo } from '../src/repair/plan-undo.ts';
 import { Refusal } from '../src/repair/plan.ts';
@@ -74,10 +77,9 @@ export default defineCommand({
 
     return withWorkspace(invocation, async (workspace) => {
       // If none was made here, planning the latest says which cluster it belongs to.
-      const entry =
-        candidates
-          .filter((candidate) => !isFileEntry(candidate))
-          .find(({ cluster }) => isSameCluster(cluster, workspace.identity)) ?? latest;
+      const isHere = (entry: Entry): entry is ClusterEntry | GuardEntry =>
+        !isFileEntry(entry) && isSameCluster(entry.cluster, workspace.identity);
+      const entry = candidates.find(isHere) ?? latest;
       if (isGuardEntry(entry)) return carryOutGuard(await planGuardUndo(workspace, entry), workspace, invocation);
       const rest = await findInterrupted(workspace, ({ undoes }) => undoes === entry.id);
       return carryOut(async () => rest ?? planUndo(workspace, entry, flags.force), workspace, invocation);

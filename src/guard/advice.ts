@@ -2,8 +2,10 @@ import { suggestCommand, type Inventory } from '../inventory/inventory.ts';
 import { kindsCalled } from '../inventory/selection.ts';
 import type { JobKind } from '../kinds/kind.ts';
 import { resourceId } from '../kinds/registry.ts';
+import { splitApiVersion } from '../objects/metadata.ts';
 import type { Finding } from '../rules/rule.ts';
 import { printable } from '../text/printable.ts';
+import { isChecked } from './coverage.ts';
 
 /** The shortest word that means this kind and no other. */
 export function wordFor(kind: JobKind): string {
@@ -11,10 +13,15 @@ export function wordFor(kind: JobKind): string {
   return kindsCalled(word).length === 1 ? word : resourceId(kind);
 }
 
-/** One line, if a cluster has let in a job that cannot be decoded. */
+/** One line, if a cluster has let in an undecodable job that a guard would have refused. */
 export function guardAdvice(findings: readonly Finding[], { jobs, snapshot, query }: Inventory): string[] {
-  const uids = new Set(findings.filter(({ category }) => category === 'undecodable').map(({ object }) => object.uid));
-  const kinds = new Set(jobs.filter((job) => job.stored && uids.has(job.ref.uid)).map(({ kind }) => kind));
+  const kindByUid = new Map(jobs.filter(({ stored }) => stored).map(({ ref, kind }) => [ref.uid, kind]));
+  const kinds = new Set(
+    findings.flatMap(({ category, object, path, declaredIn }) => {
+      const kind = category === 'undecodable' && !declaredIn ? kindByUid.get(object.uid) : undefined;
+      return kind && path && isChecked(kind, splitApiVersion(object.apiVersion).version, path) ? kind : [];
+    }),
+  );
   // `guard` takes no files, and a dump does not say which cluster it came from.
   const source = snapshot.from === 'files' ? { sourceFlags: [] } : query;
   const commands = [...kinds].map((kind) => suggestCommand(source, 'guard', wordFor(kind), '--apply'));

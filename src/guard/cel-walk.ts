@@ -42,23 +42,29 @@ function faultsUnder(level: number, depth: number): string {
   ].join('\n');
 }
 
-function faultsOf(object: string, depth: number): string {
-  const root = record({ value: object, type: 'variables.types[variables.roots[request.kind.version]]' });
-  return `[${root}].map(n0,\n${faultsUnder(0, depth)}\n).join().split("\\n").filter(fault, fault != "")`;
+/** The faults of the job, then on an update those that it had. A second copy of the walk would double the compiling. */
+function faultsOfEach(depth: number): string {
+  const root = record({ value: 'job', type: 'variables.types[variables.roots[request.kind.version]]' });
+  const faults = `(${faultsUnder(0, depth)}\n).split("\\n").filter(fault, fault != "")`;
+  return `[dyn(object), dyn(oldObject)].map(job, job != null, ${root}).map(n0,\n${faults})`;
 }
 
 /** They follow those of `typeVariables`, and end in `newFaults`. */
 export function walkVariables(depth: number): Variables {
   // Without its indexes, so that a fault is still the old one after an earlier item has been removed.
   const part = 'fault.findAll("[^0-9]+").join()';
-  const notOld = `variables.faults.filter(fault, !(${part} in variables.faultyParts))`;
   return [
     ['numbers', '[dyn(int), dyn(double)]'],
-    ['faults', faultsOf('object', depth)],
-    ['faultyParts', `${faultsOf('oldObject', depth)}.map(fault, ${part})`],
-    ['newFaults', `oldObject == null ? variables.faults : ${notOld}`],
+    ['faults', faultsOfEach(depth)],
+    ['faultyParts', `size(variables.faults) == 1 ? [] : variables.faults[1].map(fault, ${part})`],
+    ['newFaults', `variables.faults[0].filter(fault, !(${part} in variables.faultyParts))`],
   ];
 }
+
+/** Most updates are a controller's, to the status or the finalizers. Those must be neither slowed nor refused. */
+export const CHANGES_SPEC =
+  'oldObject == null || dyn(object).exists(key, !(key in ["metadata", "status"]) && ' +
+  '!(key in dyn(oldObject) && dyn(object)[key] == dyn(oldObject)[key]))';
 
 const TOKEN = quote(String.raw`\["(\\.|[^"\\])*"\]|\[\d*\]|.+`);
 const PLAIN_KEY = quote(String.raw`^\["[A-Za-z_][\w-]*"\]$`);

@@ -10,6 +10,7 @@ import { Refusal } from '../repair/plan.ts';
 import type { Workspace } from '../repair/workspace.ts';
 import { listed } from '../text/phrases.ts';
 import { wordFor } from './advice.ts';
+import { gapsOf } from './coverage.ts';
 import { BINDINGS, endpointOf, guardName, guardObjects, POLICIES } from './policy.ts';
 
 export async function planGuard({ cluster }: Workspace, kind: JobKind): Promise<GuardPlan> {
@@ -22,7 +23,8 @@ export async function planGuard({ cluster }: Workspace, kind: JobKind): Promise<
     ]);
   }
   const writes = await writesFor(cluster, kind, guardObjects(kind));
-  return { action: 'guard', guarded: namesOf(kind), writes, command: ['guard', wordFor(kind), '--apply'] };
+  const command = ['guard', wordFor(kind), '--apply'];
+  return { action: 'guard', guarded: namesOf(kind), writes, gaps: gapsOf(kind, served), command };
 }
 
 export async function planUnguard({ cluster }: Workspace, kind: JobKind): Promise<GuardPlan> {
@@ -64,7 +66,7 @@ export function readGuardObject(cluster: Cluster, { kind, name }: GuardWrite): P
 export function explainForbidden(error: unknown): never {
   if (!hasStatus(error, 403)) throw error;
   throw new Refusal(error.message, [
-    'A guard is cluster-wide. `kubectl mljob guard KIND` prints it, for a cluster admin to apply.',
+    'A guard is cluster-wide, so ask a cluster admin to run this command. Without --apply, `guard` prints the YAML for them.',
   ]);
 }
 

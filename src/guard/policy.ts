@@ -3,9 +3,11 @@ import { UserError } from '../errors.ts';
 import type { JsonObject } from '../json/value.ts';
 import type { JobKind, ResourceName } from '../kinds/kind.ts';
 import { resourceId } from '../kinds/registry.ts';
+import { GUARD_PREFIX } from '../repair/history.ts';
 import { typeVariables } from './cel-types.ts';
-import { DEEPEST, FIRST_FAULT, HAS_NO_FAULT, walkVariables } from './cel-walk.ts';
-import { depthOf, typeTableOf } from './type-table.ts';
+import { CHANGES_SPEC, DEEPEST, FIRST_FAULT, HAS_NO_FAULT, walkVariables } from './cel-walk.ts';
+import { guardedTypes } from './coverage.ts';
+import { depthOf } from './type-table.ts';
 
 const API = { group: 'admissionregistration.k8s.io', version: 'v1' };
 export const POLICIES: Endpoint = { ...API, kind: 'ValidatingAdmissionPolicy', plural: 'validatingadmissionpolicies' };
@@ -16,11 +18,11 @@ export const BINDINGS: Endpoint = {
 };
 
 /** Of both the policy and its binding. */
-export const guardName = (kind: ResourceName): string => `mljob-guard.${resourceId(kind)}`;
+export const guardName = (kind: ResourceName): string => GUARD_PREFIX + resourceId(kind);
 
 /** The policy and its binding. The server's defaults are spelt out, so that a stored spec compares equal. */
 export function guardObjects(kind: JobKind): [policy: JsonObject, binding: JsonObject] {
-  const table = typeTableOf(kind);
+  const table = guardedTypes(kind);
   const name = guardName(kind);
   const object = ({ group, version, kind }: Endpoint, spec: JsonObject): JsonObject => ({
     apiVersion: `${group}/${version}`,
@@ -42,6 +44,7 @@ export function guardObjects(kind: JobKind): [policy: JsonObject, binding: JsonO
     failurePolicy: 'Ignore',
     // `Equivalent` would hold a version that we do not know against the types of another.
     matchConstraints: { matchPolicy: 'Exact', namespaceSelector: {}, objectSelector: {}, resourceRules: [rule] },
+    matchConditions: [{ name: 'changes-spec', expression: CHANGES_SPEC }],
     variables: variables.map(([name, expression]) => ({ name, expression })),
     validations: [
       {

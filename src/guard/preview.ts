@@ -24,7 +24,7 @@ export function leavesGuard({ action, writes }: GuardPlan): boolean {
 }
 
 export function describeGuardPlan(plan: GuardPlan): Preview {
-  const { action, guarded, writes, undoes = '' } = plan;
+  const { action, guarded, writes, gaps = [], undoes = '' } = plan;
   const { kind } = guarded;
   const titles = {
     guard: `Guard every ${kind}`,
@@ -34,7 +34,8 @@ export function describeGuardPlan(plan: GuardPlan): Preview {
   const effects = leavesGuard(plan)
     ? [
         `A ${kind} that its operator could not decode is refused, in every namespace that the binding covers.`,
-        'Stored jobs and their pods are not touched. A bad one can still be mended, quarantined and deleted.',
+        'Stored jobs and their pods are not touched. A bad one can still be mended, quarantined and deleted, but is restored only mended.',
+        ...gaps.map(describeGap),
       ]
     : [`A ${kind} that its operator cannot decode can be stored again. Stored jobs and their pods are not touched.`];
   const warnings = writes
@@ -48,6 +49,8 @@ export function describeGuardPlan(plan: GuardPlan): Preview {
     warnings: [...new Set(warnings)],
   };
 }
+
+export const describeGap = (gap: string): string => `Not checked: ${gap}.`;
 
 function describeWrite(write: GuardWrite): string {
   const { kind, name, before, after } = write;

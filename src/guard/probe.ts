@@ -5,8 +5,8 @@ import { apiVersionAt, resourcePath } from '../cluster/paths.ts';
 import type { Request } from '../cluster/transport.ts';
 import type { JobKind } from '../kinds/kind.ts';
 import { badJobs } from './bad-jobs.ts';
+import { guardedTypes } from './coverage.ts';
 import { guardName } from './policy.ts';
-import { typeTableOf } from './type-table.ts';
 
 export const PATIENCE_SECONDS = 60;
 const PAUSE_MS = 500;
@@ -32,7 +32,7 @@ export async function probeUntil(wanted: 'refused' | 'accepted', cluster: Cluste
 }
 
 async function badRequests(cluster: Cluster, kind: JobKind): Promise<Request[]> {
-  const table = typeTableOf(kind);
+  const table = guardedTypes(kind);
   const endpoint = (await cluster.discovery.versionsOf(kind)).find(({ version }) => table.roots.has(version));
   if (!endpoint) return [];
   const schema = await cluster.schemaOf(endpoint);

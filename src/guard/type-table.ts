@@ -3,7 +3,7 @@ import type { GoType, StructType } from '../decode/types.ts';
 import { memoize } from '../json/memoize.ts';
 import type { JobKind } from '../kinds/kind.ts';
 
-/** Both are two characters long, so that one `substring` gives the type of an item. */
+/** Both are two characters long, so that one `slice` gives the type of an item. */
 export const LIST = '[]';
 export const MAP = '{}';
 
@@ -15,7 +15,7 @@ export interface TypeTable {
 }
 
 /** The API server decodes these itself. */
-const SERVER_FIELDS = ['apiVersion', 'kind', 'metadata'];
+export const SERVER_FIELDS = ['apiVersion', 'kind', 'metadata'];
 
 interface Place {
   /** The newest Kubernetes 1.N whose Pod types an operator of this version may have. */
@@ -26,7 +26,7 @@ interface Place {
 
 /**
  * What all profiles of a version agree on. A policy cannot tell which operator runs, so a field that one of them
- * ignores or reads as another type is left out.
+ * ignores or reads as another type is left out. A Pod field is left out only if all of them predate it.
  */
 export function typeTableOf({ profiles }: Pick<JobKind, 'profiles'>): TypeTable {
   const structs = new Map<string, ReadonlyMap<string, string>>();
@@ -100,7 +100,7 @@ export function typeTableOf({ profiles }: Pick<JobKind, 'profiles'>): TypeTable 
     const types = own.map(({ type }) => type);
     return [version, common(types, { newest, isRoot: true })];
   });
-  return { roots: new Map(roots), structs };
+  return { roots: new Map(roots.filter(([, type]) => type !== 'any')), structs };
 }
 
 /** The type of the items of a list or map. */

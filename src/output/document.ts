@@ -16,14 +16,16 @@ export function jsonLines(value: unknown): string[] {
   return stringifyJson(value, 2).split('\n').map(printable);
 }
 
-/** YAML that kubectl reads back to the same value, and that is safe for a terminal. */
-export function yamlLines(value: unknown): string[] {
+/** YAML that kubectl reads back to the same value, and that is safe for a terminal. `blocks` keeps code readable. */
+export function yamlLines(value: unknown, { blocks = false } = {}): string[] {
   const document = new Document(value, { version: '1.1', aliasDuplicateObjects: false });
   visit(document, {
     Scalar(_key, node) {
       const text = node.value;
       if (typeof text !== 'string') return;
-      if (printable(text) !== text || resolvePlain(text) !== text || text === '<<') node.type = Scalar.QUOTE_DOUBLE;
+      if (blocks && /^([!-~][ -~]*\n)+[ -~]*[!-~]$/.test(text)) node.type = Scalar.BLOCK_LITERAL;
+      else if (printable(text) !== text || resolvePlain(text) !== text || text === '<<')
+        node.type = Scalar.QUOTE_DOUBLE;
     },
   });
   const text = document.toString({ lineWidth: 0, indentSeq: false, doubleQuotedAsJSON: true, directives: false });

@@ -36,6 +36,9 @@ export interface FileEntry extends Common {
   file: { path: string; before: string; after: string; undoes?: string };
 }
 
+/** Starts the name of every guard, which the server quotes in a refusal. */
+export const GUARD_PREFIX = 'mljob-guard.';
+
 /** One object of a guard. A missing `before` or `after` means that the object is not there. */
 export interface GuardWrite {
   kind: string;
@@ -49,6 +52,8 @@ export interface GuardPlan {
   action: 'guard' | 'unguard' | 'undo';
   guarded: { kind: string; group: string };
   writes: GuardWrite[];
+  /** What the new policy does not check. */
+  gaps?: string[];
   /** The words after `kubectl mljob` that make this same plan. */
   command: string[];
   undoes?: string;
@@ -63,7 +68,7 @@ export type Entry = ClusterEntry | FileEntry | GuardEntry;
 
 export const isClusterEntry = (entry: Entry): entry is ClusterEntry => 'plan' in entry;
 export const isGuardEntry = (entry: Entry): entry is GuardEntry => 'guard' in entry;
-export const isFileEntry = (entry: Entry): entry is FileEntry => !isClusterEntry(entry) && !isGuardEntry(entry);
+export const isFileEntry = (entry: Entry): entry is FileEntry => 'file' in entry;
 
 export function undoesOf(entry: Entry): string | undefined {
   return (isClusterEntry(entry) ? entry.plan : isGuardEntry(entry) ? entry.guard : entry.file).undoes;

@@ -4,6 +4,7 @@ import { suggestCommand } from '../inventory/inventory.ts';
 import { toDotted } from '../json/path.ts';
 import { at } from '../json/value.ts';
 import { describeRef } from '../objects/metadata.ts';
+import { GUARD_PREFIX } from './history.ts';
 import { JobWriter } from './job-writer.ts';
 import { Refusal, type Plan, type Step } from './plan.ts';
 import { withRestoreMark } from './steps.ts';
@@ -49,6 +50,17 @@ function refusalOf(error: ApiError, step: Step, plan: Plan, workspace: Workspace
   const message = `the server refuses to ${verb} ${describeRef(plan.object)}: ${error.message}`;
   if (describeFailure(error) === FORBIDDEN) {
     return new Refusal(message, ['Nothing was changed. Ask for that right, or have an admin run this command.']);
+  }
+  const guarded = new RegExp(`'${GUARD_PREFIX}([\\w.-]+)'`).exec(error.message)?.[1];
+  if (guarded) {
+    const byUndo = plan.steps.some((step) => step.do === 'drop-archive')
+      ? '`restore --fix` brings it back mended. '
+      : '';
+    const mend = plan.action === 'undo' ? byUndo : 'Mend that field with --set. ';
+    return new Refusal(message, [
+      `Nothing was changed. ${mend}To store the job with its fault, a cluster admin must first run:`,
+      suggestCommand(workspace, 'guard', guarded, '--remove'),
+    ]);
   }
   if (plan.action === 'undo') {
     return new Refusal(message, [

@@ -4,10 +4,8 @@ import { createServer } from 'node:http';
 import { Cluster } from '../../src/cluster/cluster.ts';
 import { resolveConnection } from '../../src/cluster/connection.ts';
 import { decode } from '../../src/decode/decoder.ts';
-import { resourceType } from '../../src/decode/types.ts';
 import { executeGuard } from '../../src/guard/execute.ts';
 import { planUnguard } from '../../src/guard/plan.ts';
-import { guardObjects } from '../../src/guard/policy.ts';
 import { parseJson, stringifyJson } from '../../src/json/lossless.ts';
 import { toDotted } from '../../src/json/path.ts';
 import { findKind } from '../../src/kinds/registry.ts';
@@ -48,11 +46,7 @@ const dryRun = (job) => api.send('POST', `${collectionPath(job)}?dryRun=All`, jo
 const withContainer = (fields) => tfJob('probe', { spec: { containers: [container('tensorflow', fields)] } });
 
 beforeAll(async () => {
-  const crds = [
-    openCrd('TFJob', ['v1', 'v1alpha1', 'v9']),
-    openCrd('JAXJob', ['v1'], { schema: JAX_SCHEMA }),
-    openCrd('Flow', ['v1'], { group: 'example.com' }),
-  ];
+  const crds = [openCrd('TFJob', ['v1', 'v1alpha1', 'v9']), openCrd('JAXJob', ['v1'], { schema: JAX_SCHEMA })];
   ({ api } = plane = await startControlPlane({ crds }));
   badJobs = await Promise.all([{}, {}, {}, { fields: { args: ['a', 1] } }].map((options) => scene(plane, options)));
   const applied = await mljob(['guard', 'tfjob', '--apply', '--yes'], optionsFor('first'));
@@ -110,11 +104,18 @@ test('a stored bad job can be fixed, and cannot be broken again', async () => {
   expect(await run('undo', '--yes')).toMatchObject(fails(1, 'env[0].value must be a string'));
 });
 
-test('a stored bad job can be quarantined', async () => {
+test('a stored bad job can be quarantined, and comes back only mended', async () => {
   const [, { run, live, livePods, podUids }] = badJobs;
   expect(await run('quarantine', 'train', '--yes')).toMatchObject(OK);
   expect(await live()).toBeUndefined();
   expect((await livePods()).map(({ metadata }) => metadata.uid)).toEqual(podUids);
+
+  expect(await run('restore', 'train', '--yes')).toMatchObject(fails(1, 'is still undecodable'));
+  const undo = await run('undo', '--yes');
+  expect(undo).toMatchObject(fails(1, '`restore --fix` brings it back mended'));
+  expect(undo.stderr).toContain('kubectl mljob guard tfjobs.kubeflow.org --remove');
+  expect(await run('restore', 'train', '--fix', '--yes')).toMatchObject(OK);
+  expect(envValueOf(await live())).toBe('true');
 });
 
 // Quarantine has a way round a refused finalizer update, which would hide one.
@@ -129,38 +130,12 @@ test('a stored bad job can be mended in part and deleted, but gets no new fault'
   const path = `${WORKER_TEMPLATE}/spec/containers/0`;
   await api.patch(job, [{ op: 'remove', path: `${path}/args/0` }]);
   await api.patch(job, [{ op: 'remove', path: `${path}/env` }]);
+  await api.patch(job, { metadata: { labels: { team: 'a' } } });
   await expect(api.patch(job, [{ op: 'add', path: `${path}/tty`, value: 'yes' }])).rejects.toThrow(
     'containers[0].tty must be true or false',
   );
   expect(await run('delete', 'train', '--yes')).toMatchObject(OK);
   expect(await live()).toBeUndefined();
-});
-
-test('the server compiles and runs the guard of a large, recursive type', async () => {
-  const many = Array.from({ length: 300 }, (_, index) => `Source${index}`);
-  const type = resourceType({
-    ...Object.fromEntries(many.map((name) => [name, { [`${name}Url`]: 'string', labels: 'map[]string' }])),
-    Spec: { steps: '[][]Step', ...Object.fromEntries(many.map((name) => [name, name])) },
-    Step: { inline: 'Step', timeout: 'duration', weight: 'float', args: 'map[]any', pods: '[]PodTemplateSpec' },
-    Status: {},
-  });
-  const profiles = [{ version: 'v1', type, kubernetesTypes: { oldest: 30, newest: 36 } }];
-  const [policy, binding] = guardObjects({ kind: 'Flow', group: 'example.com', plural: 'flows', profiles });
-  expect((await api.send('POST', `${API}/validatingadmissionpolicies`, policy)).body.message).toBeUndefined();
-  await api.send('POST', `${API}/validatingadmissionpolicybindings`, binding);
-  const metadata = { name: 'probe', namespace: 'default' };
-  const verdict = async (step) =>
-    (await dryRun({ apiVersion: 'example.com/v1', kind: 'Flow', metadata, spec: { steps: [[{}, step]] } })).body
-      .message;
-  const nested = (depth, step) => (depth === 0 ? step : { inline: nested(depth - 1, step) });
-
-  expect(await waitFor('a refusal', () => verdict({ timeout: '2d' }))).toContain(
-    'steps[0][1].timeout must be a duration',
-  );
-  expect(await verdict(nested(19, { weight: '1' }))).toContain(`${'.inline'.repeat(19)}.weight must be a number`);
-  expect(await verdict({ pods: [{ spec: { containers: {} } }] })).toContain('pods[0].spec.containers must be a list');
-  const healthy = { timeout: '1h30m', weight: 0.5, args: { a: [1], b: { c: null }, d: true }, unknown: [1] };
-  expect([await verdict(healthy), await verdict(nested(40, healthy))]).toEqual([undefined, undefined]);
 });
 
 describe('on a structural CRD', () => {
@@ -229,7 +204,7 @@ describe('on a structural CRD', () => {
 test('missing rights and a missing CRD are explained', async () => {
   const kubeconfig = plane.kubeconfigFor({ user: { token: plane.tokens.alice } });
   const apply = (kind, options) => mljob(['guard', kind, '--apply', '--yes'], { ...optionsFor('none'), ...options });
-  expect(await apply('tfjob', { kubeconfig })).toMatchObject(fails(1, 'for a cluster admin to apply'));
+  expect(await apply('tfjob', { kubeconfig })).toMatchObject(fails(1, 'ask a cluster admin'));
   expect(await apply('mxjob')).toMatchObject(fails(1, 'does not serve mxjobs.kubeflow.org'));
 });
 

@@ -3,11 +3,13 @@ import { decodes, fits } from '../../src/decode/decoder.ts';
 import { resourceType } from '../../src/decode/types.ts';
 import { badJobs } from '../../src/guard/bad-jobs.ts';
 import { DEEPEST } from '../../src/guard/cel-walk.ts';
+import { gapsOf, guardedTypes, isBuiltIn, isChecked } from '../../src/guard/coverage.ts';
 import { guardObjects } from '../../src/guard/policy.ts';
 import { SCALARS } from '../../src/guard/scalars.ts';
 import { depthOf, typeTableOf } from '../../src/guard/type-table.ts';
 import { findKind, KINDS, resourceId } from '../../src/kinds/registry.ts';
 import { container, objectsIn, recordingPath, tfJob } from '../support/fixtures.ts';
+import { oversizedKind } from '../support/guarded-kinds.ts';
 import { mljob } from '../support/run.ts';
 
 const profile = (structs, { version = 'v1', newest = 36 } = {}) => ({
@@ -57,16 +59,37 @@ test('a recursive type is listed once', () => {
   expect(depthOf(table, DEEPEST)).toBe(DEEPEST);
 });
 
-test.each(KINDS.map((kind) => [resourceId(kind), kind]))('the guard of %s fits, and has probes', (_id, kind) => {
+const GUARDED = [...KINDS.filter((kind) => !isBuiltIn(kind)), oversizedKind];
+
+test.each(GUARDED.map((kind) => [resourceId(kind), kind]))('the guard of %s fits, and has probes', (_id, kind) => {
   const [policy] = guardObjects(kind);
   expect(Math.max(...policy.spec.variables.map(({ expression }) => expression.length))).toBeLessThan(100_000);
   // `kubectl apply` keeps a copy in an annotation.
   expect(JSON.stringify(policy).length).toBeLessThan(256 * 1024);
   for (const { version, type } of kind.profiles) {
-    const jobs = badJobs(typeTableOf(kind), version);
+    const jobs = badJobs(guardedTypes(kind), version);
     expect(jobs).not.toEqual([]);
     expect(jobs.filter((job) => decodes(job, type))).toEqual([]);
   }
+});
+
+test('what is left out is stated', () => {
+  const kind = {
+    group: 'example.com',
+    profiles: [
+      profile({ Spec: { roles: 'map[]Role', pod: 'PodSpec' }, Role: { count: 'int32', port: 'string' } }),
+      profile({ Spec: { roles: 'map[]Role', pod: 'PodSpec', old: 'bool' }, Role: { count: 'int32', port: 'int32' } }),
+    ],
+  };
+  expect(gapsOf(kind, ['v1', 'v2'])).toEqual([
+    'spec.old and spec.roles[*].port in v1, where its operators differ',
+    'jobs written as v2, whose types are not known',
+  ]);
+  expect(['count', 'port'].map((key) => isChecked(kind, 'v1', ['spec', 'roles', 'a', key]))).toEqual([true, false]);
+  expect(gapsOf(oversizedKind)).toEqual([
+    `values that are more than ${DEEPEST} levels deep`,
+    expect.stringMatching(/^the fields of \d+ types for which a policy has no room: Source/),
+  ]);
 });
 
 test('without flags it prints the guard, and needs no cluster', async () => {
@@ -91,4 +114,13 @@ test('doctor suggests a guard for a stored job, and not for a manifest', async (
   const input = JSON.stringify(tfJob('train', { spec: { containers: [container('tensorflow', { args: [1] })] } }));
   const manifest = await mljob(['doctor', '-f', '-'], { input });
   expect(manifest).toMatchObject({ status: 1, stdout: expect.not.stringContaining('guard') });
+});
+
+test('doctor suggests no guard for a fault that one would let through', async () => {
+  const job = tfJob('train', { metadata: { uid: '00000000-0000-4000-8000-000000000001' } });
+  const input = JSON.stringify({ ...job, spec: { ...job.spec, runPolicy: { backoffLimit: '3' } } });
+  const { stdout } = await mljob(['doctor', '-f', '-'], { input });
+  expect(stdout).toContain('spec.runPolicy.backoffLimit');
+  expect(stdout).not.toContain('guard');
+  expect((await mljob(['guard', 'tfjob'])).stdout).toMatch(/^# Not checked: spec\.runPolicy/);
 });
