@@ -25,8 +25,8 @@ interface Place {
 }
 
 /**
- * What all profiles of a version agree on. A policy cannot tell which operator runs, so a field that one of them
- * ignores or reads as another type is left out. A Pod field is left out only if all of them predate it.
+ * The types of each version's likeliest operator. A policy cannot tell which one runs, so a field that another reads as
+ * a different type is left out. So is a Pod field that all of them predate.
  */
 export function typeTableOf({ profiles }: Pick<JobKind, 'profiles'>): TypeTable {
   const structs = new Map<string, ReadonlyMap<string, string>>();
@@ -79,7 +79,7 @@ export function typeTableOf({ profiles }: Pick<JobKind, 'profiles'>): TypeTable 
     for (const key of first.fields.keys()) {
       const types = all.flatMap((struct) => struct.fields.get(key) ?? []);
       const inPodSpec = place.inPodSpec && [...place.inPodSpec, key];
-      if (types.length < all.length || (place.isRoot && SERVER_FIELDS.includes(key))) continue;
+      if (place.isRoot && SERVER_FIELDS.includes(key)) continue;
       if (inPodSpec && podFieldSince(inPodSpec) > place.newest) continue;
       const type = common(types, { newest: place.newest, inPodSpec });
       if (type !== 'any') fields.set(key, type);

@@ -66,7 +66,8 @@ test.each(GUARDED.map((kind) => [resourceId(kind), kind]))('the guard of %s fits
   expect(Math.max(...policy.spec.variables.map(({ expression }) => expression.length))).toBeLessThan(100_000);
   // `kubectl apply` keeps a copy in an annotation.
   expect(JSON.stringify(policy).length).toBeLessThan(256 * 1024);
-  for (const { version, type } of kind.profiles) {
+  for (const version of guardedTypes(kind).roots.keys()) {
+    const { type } = kind.profiles.find((candidate) => candidate.version === version);
     const jobs = badJobs(guardedTypes(kind), version);
     expect(jobs).not.toEqual([]);
     expect(jobs.filter((job) => decodes(job, type))).toEqual([]);
