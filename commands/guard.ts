@@ -3,14 +3,14 @@ import { changeFlags, withheld, withWorkspace, type ChangeInvocation } from '../
 import { defineCommand, usageError } from '../src/cli/command.ts';
 import { connectionFlags, namespaceFlag } from '../src/cli/flags.ts';
 import { EXIT, UserError } from '../src/errors.ts';
-import { gapsOf, guardedTypes, isBuiltIn } from '../src/guard/coverage.ts';
+import { gapsOf, isBuiltIn } from '../src/guard/coverage.ts';
 import { executeGuard, interruptedRun, rehearseGuard } from '../src/guard/execute.ts';
 import { planGuard, planUnguard } from '../src/guard/plan.ts';
 import { guardObjects } from '../src/guard/policy.ts';
 import { describeGap, describeGuardPlan, describeVerdict, leavesGuard } from '../src/guard/preview.ts';
 import { probeUntil } from '../src/guard/probe.ts';
 import { suggestCommand } from '../src/inventory/inventory.ts';
-import { kindsCalled } from '../src/inventory/selection.ts';
+import { calledBy, kindsCalled } from '../src/inventory/selection.ts';
 import type { JobKind } from '../src/kinds/kind.ts';
 import { findKind, resourceId } from '../src/kinds/registry.ts';
 import { yamlLines } from '../src/output/document.ts';
@@ -52,11 +52,6 @@ export default defineCommand({
       ]);
       return EXIT.ok;
     }
-    if (!flags.remove && guardedTypes(kind).roots.size === 0) {
-      throw new UserError(`cannot guard ${resourceId(kind)}, as the types that its operator reads are not known`, [
-        'Check manifests before they are submitted instead: kubectl mljob doctor -f FILE',
-      ]);
-    }
     if (prints) {
       terminal.print([
         ...gapsOf(kind).map((gap) => `# ${describeGap(gap)}`),
@@ -72,6 +67,12 @@ export default defineCommand({
 });
 
 function namedKind(words: readonly string[]): JobKind {
+  const other = words.find((word) => /\..+\./.test(word) && calledBy(word).length === 0);
+  if (other !== undefined) {
+    throw new UserError(`cannot guard ${other}, as kubectl mljob does not know the types that its operator reads`, [
+      'Check its manifests before they are submitted instead: kubectl mljob doctor -f FILE --kind KIND',
+    ]);
+  }
   const [kind, ...others] = new Set(words.flatMap(kindsCalled));
   if (!kind) throw usageError('guard', 'name the kind of job to guard');
   if (others.length > 0) throw usageError('guard', 'name one kind of these', ...[kind, ...others].map(resourceId));
@@ -89,7 +90,9 @@ export async function carryOutGuard(
   // A finished undo is what marks its change as undone, so it is recorded even if nothing is left to write.
   if (plan.writes.length === 0 && plan.action !== 'undo' && !interruptedRun(plan, workspace)) {
     const guarded = plan.action === 'guard';
-    terminal.print([`${guarded ? 'The guard is up to date' : 'There is no guard'} for ${plan.guarded.kind}.`]);
+    terminal.print([
+      `${guarded ? 'The guard is up to date' : 'There is no guard'} for ${plan.guarded.displayName ?? plan.guarded.kind}.`,
+    ]);
     return guarded ? confirm(plan, workspace, invocation) : EXIT.ok;
   }
 

@@ -1,17 +1,9 @@
 import { suggestCommand, type Inventory } from '../inventory/inventory.ts';
-import { kindsCalled } from '../inventory/selection.ts';
-import type { JobKind } from '../kinds/kind.ts';
-import { resourceId } from '../kinds/registry.ts';
+import { kindWord } from '../kinds/registry.ts';
 import { splitApiVersion } from '../objects/metadata.ts';
 import type { Finding } from '../rules/rule.ts';
 import { printable } from '../text/printable.ts';
 import { isChecked } from './coverage.ts';
-
-/** The shortest word that means this kind and no other. */
-export function wordFor(kind: JobKind): string {
-  const word = kind.kind.toLowerCase();
-  return kindsCalled(word).length === 1 ? word : resourceId(kind);
-}
 
 /** One line, if a cluster has let in an undecodable job that a guard would have refused. */
 export function guardAdvice(findings: readonly Finding[], { jobs, snapshot, query }: Inventory): string[] {
@@ -24,7 +16,7 @@ export function guardAdvice(findings: readonly Finding[], { jobs, snapshot, quer
   );
   // `guard` takes no files, and a dump does not say which cluster it came from.
   const source = snapshot.from === 'files' ? { sourceFlags: [] } : query;
-  const commands = [...kinds].map((kind) => suggestCommand(source, 'guard', wordFor(kind), '--apply'));
+  const commands = [...kinds].map((kind) => suggestCommand(source, 'guard', kindWord(kind), '--apply'));
   if (commands.length === 0) return [];
   return [printable(`To refuse such jobs at submission, a cluster admin can run: ${commands.join('; ')}`)];
 }

@@ -13,8 +13,7 @@ const wholeTable = memoize((kind: JobKind): TypeTable => typeTableOf(kind));
 /** The types that the kind's policy holds. */
 export const guardedTypes = memoize((kind: JobKind): TypeTable => withinBudget(wholeTable(kind)));
 
-/** The group of a CRD must have a dot in it. */
-export const isBuiltIn = ({ group }: JobKind): boolean => !group.includes('.');
+export const isBuiltIn = ({ profiles }: JobKind): boolean => profiles.every(({ decoding }) => decoding === 'server');
 
 function stepInto({ structs }: TypeTable, type: string | undefined, step: string | number): string | undefined {
   return type === undefined ? undefined : (itemOf(type) ?? structs.get(type)?.get(String(step)));
@@ -38,8 +37,10 @@ export function gapsOf(kind: JobKind, served?: readonly string[]): string[] {
     });
   const unknown = served?.filter((version) => !whole.roots.has(version)) ?? [];
   const omitted = [...whole.structs.keys()].filter((name) => !table.structs.has(name));
+  const embedded = new Set(kind.profiles.flatMap(({ embeds }) => (embeds ? toDotted(embeds) : [])));
   return [
     ...disputed,
+    ...[...embedded].map((path) => `the job inside ${path}, for which its own kind needs a guard`),
     ...(unknown.length > 0 ? [`jobs written as ${listed(unknown, 3, 'or')}, whose types are not known`] : []),
     ...(depthOf(table, DEEPEST + 1) > DEEPEST ? [`values that are more than ${DEEPEST} levels deep`] : []),
     ...(omitted.length > 0
@@ -48,7 +49,7 @@ export function gapsOf(kind: JobKind, served?: readonly string[]): string[] {
   ];
 }
 
-/** Those that some operator of this version reads, and another ignores or reads as another type. */
+/** Those that only a less likely operator of this version reads, or that two read as different types. */
 function disputedFields(kind: JobKind, version: string): string[] {
   const table = wholeTable(kind);
   const found = new Set<string>();

@@ -3,13 +3,12 @@ import { hasStatus } from '../cluster/errors.ts';
 import { UserError } from '../errors.ts';
 import { deepEqual, type JsonObject } from '../json/value.ts';
 import type { JobKind } from '../kinds/kind.ts';
-import { resourceId } from '../kinds/registry.ts';
+import { kindWord, resourceId } from '../kinds/registry.ts';
 import { isSameCluster } from '../repair/cluster-identity.ts';
 import type { GuardEntry, GuardPlan, GuardWrite } from '../repair/history.ts';
 import { Refusal } from '../repair/plan.ts';
 import type { Workspace } from '../repair/workspace.ts';
 import { listed } from '../text/phrases.ts';
-import { wordFor } from './advice.ts';
 import { gapsOf } from './coverage.ts';
 import { BINDINGS, endpointOf, guardName, guardObjects, POLICIES } from './policy.ts';
 
@@ -19,18 +18,18 @@ export async function planGuard({ cluster }: Workspace, kind: JobKind): Promise<
   if (!kind.profiles.some(({ version }) => served.includes(version))) {
     const how = served.length > 0 ? ` in a version that kubectl mljob knows, only in ${listed(served)}` : '';
     throw new Refusal(`this cluster does not serve ${resourceId(kind)}${how}`, [
-      `To guard it ahead of its CRD: kubectl mljob guard ${wordFor(kind)} | kubectl create -f -`,
+      `To guard it ahead of its CRD: kubectl mljob guard ${kindWord(kind)} | kubectl create -f -`,
     ]);
   }
   const writes = await writesFor(cluster, kind, guardObjects(kind));
-  const command = ['guard', wordFor(kind), '--apply'];
+  const command = ['guard', kindWord(kind), '--apply'];
   return { action: 'guard', guarded: namesOf(kind), writes, gaps: gapsOf(kind, served), command };
 }
 
 export async function planUnguard({ cluster }: Workspace, kind: JobKind): Promise<GuardPlan> {
   await requirePolicies(cluster);
   const writes = await writesFor(cluster, kind, []);
-  return { action: 'unguard', guarded: namesOf(kind), writes, command: ['guard', wordFor(kind), '--remove'] };
+  return { action: 'unguard', guarded: namesOf(kind), writes, command: ['guard', kindWord(kind), '--remove'] };
 }
 
 export async function planGuardUndo({ cluster, identity }: Workspace, entry: GuardEntry): Promise<GuardPlan> {
@@ -52,7 +51,11 @@ export async function planGuardUndo({ cluster, identity }: Workspace, entry: Gua
   return { action: 'undo', guarded: entry.guard.guarded, writes, command: ['undo', entry.id], undoes: entry.id };
 }
 
-const namesOf = ({ kind, group }: JobKind): GuardPlan['guarded'] => ({ kind, group });
+const namesOf = ({ kind, group, displayName }: JobKind): GuardPlan['guarded'] => ({
+  kind,
+  group,
+  ...(displayName && { displayName }),
+});
 
 /** Also true if neither object exists. */
 export function sameSpec(first: JsonObject | undefined, second: JsonObject | undefined): boolean {

@@ -25,7 +25,7 @@ export function leavesGuard({ action, writes }: GuardPlan): boolean {
 
 export function describeGuardPlan(plan: GuardPlan): Preview {
   const { action, guarded, writes, gaps = [], undoes = '' } = plan;
-  const { kind } = guarded;
+  const kind = guarded.displayName ?? guarded.kind;
   const titles = {
     guard: `Guard every ${kind}`,
     unguard: `Remove the guard of ${kind}`,
@@ -33,11 +33,11 @@ export function describeGuardPlan(plan: GuardPlan): Preview {
   };
   const effects = leavesGuard(plan)
     ? [
-        `A ${kind} that its operator could not decode is refused, in every namespace that the binding covers.`,
+        `Any ${kind} that its operator could not decode is refused, in every namespace that the binding covers.`,
         'Stored jobs and their pods are not touched. A bad one can still be mended, quarantined and deleted, but is restored only mended.',
         ...gaps.map(describeGap),
       ]
-    : [`A ${kind} that its operator cannot decode can be stored again. Stored jobs and their pods are not touched.`];
+    : [`Any ${kind} that its operator cannot decode can be stored again. Stored jobs and their pods are not touched.`];
   const warnings = writes
     .flatMap(({ before }) => reversalWarnings(before ?? {}, 'reverse this change'))
     .map((warning) => warning.replace('this job', 'this guard'));
@@ -65,7 +65,8 @@ function settingChanges({ kind, before, after }: GuardWrite): Change[] {
   return before && after ? changesBetween(settingsOf(before), settingsOf(after), [kind, 'spec']) : [];
 }
 
-export function describeVerdict(verdict: Verdict, wanted: Verdict['is'], { kind }: JobKind): string {
+export function describeVerdict(verdict: Verdict, wanted: Verdict['is'], guarded: JobKind): string {
+  const kind = guarded.displayName ?? guarded.kind;
   if (verdict.is === 'untried') return `Not confirmed, as no bad dry-run reached the guard: ${verdict.reason}`;
   return verdict.is === wanted
     ? `Confirmed: a dry-run of an undecodable ${kind} is ${verdict.is}.`

@@ -23,7 +23,7 @@ function actionOf(entry: Entry): string {
 }
 
 function subjectOf(entry: Entry): string {
-  if (isGuardEntry(entry)) return `every ${entry.guard.guarded.kind}`;
+  if (isGuardEntry(entry)) return `every ${entry.guard.guarded.displayName ?? entry.guard.guarded.kind}`;
   return isClusterEntry(entry) ? describeRef(entry.plan.object) : entry.file.path;
 }
 

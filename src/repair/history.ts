@@ -50,7 +50,7 @@ export interface GuardWrite {
 /** A change to the admission policy and binding that guard one kind of job. */
 export interface GuardPlan {
   action: 'guard' | 'unguard' | 'undo';
-  guarded: { kind: string; group: string };
+  guarded: { kind: string; group: string; displayName?: string };
   writes: GuardWrite[];
   /** What the new policy does not check. */
   gaps?: string[];

@@ -1,15 +1,19 @@
 // The guard of every kind, on a real server.
 import fc from 'fast-check';
+import { Cluster } from '../../src/cluster/cluster.ts';
+import { resolveConnection } from '../../src/cluster/connection.ts';
 import { decodes } from '../../src/decode/decoder.ts';
 import { DEEPEST } from '../../src/guard/cel-walk.ts';
 import { isBuiltIn, isChecked } from '../../src/guard/coverage.ts';
 import { BINDINGS, guardObjects, POLICIES } from '../../src/guard/policy.ts';
+import { probeUntil } from '../../src/guard/probe.ts';
 import { withValue } from '../../src/json/changes.ts';
 import { toDotted } from '../../src/json/path.ts';
-import { KINDS, resourceId } from '../../src/kinds/registry.ts';
+import { findKind, KINDS, resourceId } from '../../src/kinds/registry.ts';
 import { collectionPath } from '../support/api.ts';
 import { startControlPlane } from '../support/control-plane.ts';
-import { installCrd, openCrd } from '../support/crds.ts';
+import { installCrd, openCrd, removeCrd } from '../support/crds.ts';
+import { caseObjects, CASES, hasUpstreamCrds, recording, upstreamCrd } from '../support/fixtures.ts';
 import { filledValue, oversizedKind } from '../support/guarded-kinds.ts';
 import { waitFor } from '../support/wait.ts';
 
@@ -18,6 +22,14 @@ const versionsOf = ({ profiles }) => [...new Set(profiles.map(({ version }) => v
 const metadata = { name: 'probe', namespace: 'default' };
 
 let plane, api;
+
+function openCrdOf(kind) {
+  const crd = openCrd(kind.kind, versionsOf(kind), { group: kind.group });
+  const scope = kind.kind.startsWith('Cluster') ? 'Cluster' : 'Namespaced';
+  // Spark's group is under k8s.io, which needs this.
+  const annotations = { 'api-approved.kubernetes.io': 'unapproved, for tests' };
+  return { ...crd, metadata: { ...crd.metadata, annotations }, spec: { ...crd.spec, scope } };
+}
 
 /** Undefined if the job is let in. */
 async function refusalOf({ group, kind }, version, fields) {
@@ -39,7 +51,7 @@ async function install(kind) {
 beforeAll(async () => {
   const kinds = [...GUARDED, oversizedKind];
   ({ api } = plane = await startControlPlane());
-  await Promise.all(kinds.map((kind) => installCrd(api, openCrd(kind.kind, versionsOf(kind), { group: kind.group }))));
+  await Promise.all(kinds.map((kind) => installCrd(api, openCrdOf(kind))));
   for (const kind of kinds) await install(kind);
 });
 afterAll(() => plane?.stop());
@@ -76,4 +88,54 @@ test('a type that is too large and too deep is checked as far as it fits, and le
   expect(await withSpec({ sources: { Source0: { Source0Url: 1 } } })).toContain('Source0Url must be a string');
   expect(await withSpec({ sources: { Source1499: [] } })).toContain('Source1499 must be a map');
   expect(await withSpec({ sources: { Source1499: { Source1499Url: 'x', labels: { a: 'b' } } } })).toBeUndefined();
+});
+
+(hasUpstreamCrds ? describe : describe.skip)("under the operators' own CRDs", () => {
+  const FILES = [
+    'training-operator-v1.9.4/kubeflow.org_pytorchjobs.yaml.gz',
+    'mpi-operator-v0.8.0/kubeflow.org_mpijobs.yaml.gz',
+    'trainer-v2.3.0/trainer.kubeflow.org_trainjobs.yaml.gz',
+    'trainer-v2.3.0/trainer.kubeflow.org_clustertrainingruntimes.yaml.gz',
+    'jobset-v0.12.0/jobset.x-k8s.io_jobsets.yaml.gz',
+    'kuberay-v1.7.0/ray.io_rayclusters.yaml.gz',
+    'kuberay-v1.7.0/ray.io_rayjobs.yaml.gz',
+    'volcano-v1.15.1/batch.volcano.sh_jobs.yaml.gz',
+    'spark-operator-v2.5.2/sparkoperator.k8s.io_sparkapplications.yaml.gz',
+    'notebooks-v1.11.0/kubeflow.org_notebooks.yaml.gz',
+    'argo-workflows-v4.1.2/full/argoproj.io_workflows.yaml.gz',
+    'katib-v0.19.0/experiment.yaml',
+    'katib-v0.19.0/trial.yaml',
+  ];
+  const RECORDINGS = ['training-operator-v1.9.4', 'mpi-operator-v0.8.0', 'trainer-v2.3.0', 'jobset-v0.12.0'];
+
+  let cluster, crds;
+  beforeAll(async () => {
+    crds = FILES.map(upstreamCrd);
+    await Promise.all(crds.map((crd) => removeCrd(api, crd)));
+    await Promise.all(crds.map((crd) => installCrd(api, crd)));
+    cluster = new Cluster(resolveConnection({}, { KUBECONFIG: plane.kubeconfig }));
+  });
+  afterAll(() => cluster?.client.close());
+
+  test.each(FILES)('a bad job that passes %s is refused', async (file) => {
+    const { group, names } = crds[FILES.indexOf(file)].spec;
+    expect(await probeUntil('refused', cluster, findKind(group, names.kind))).toEqual({ is: 'refused' });
+  });
+
+  test('the decodable jobs of the cases and recordings are let in', async () => {
+    const objects = [
+      ...CASES.filter((entry) => entry.class !== 'undecodable' && entry.upstreamCrd !== 'rejected').flatMap(({ id }) =>
+        caseObjects(id),
+      ),
+      ...RECORDINGS.flatMap((name) => recording(`healthy-${name}`)),
+    ];
+    const verdicts = [];
+    for (const { apiVersion, kind: name, spec } of objects) {
+      const [group, version] = apiVersion.split('/');
+      const kind = findKind(group, name);
+      if (GUARDED.includes(kind)) verdicts.push([resourceId(kind), await refusalOf(kind, version, { spec })]);
+    }
+    expect(verdicts.filter(([, refusal]) => refusal !== undefined)).toEqual([]);
+    expect(new Set(verdicts.map(([id]) => id)).size).toBeGreaterThan(8);
+  });
 });

@@ -33,15 +33,18 @@ test.each([
   expect(new Set(texts.map((text) => pattern.test(text))).size).toBe(2);
 });
 
-test('a version is held only to what all of its profiles agree on', () => {
+test('a version is held to its likeliest types, unless another profile reads them differently', () => {
   const table = typeTableOf({
     profiles: [
       profile({ Spec: { shared: '[]int32', differs: 'string', own: 'bool' } }),
-      profile({ Spec: { shared: '[]int32', differs: 'int32' } }),
+      profile({ Spec: { shared: '[]int32', differs: 'int32', old: 'bool' } }),
       profile({ Spec: { own: 'time' } }, { version: 'v2' }),
     ],
   });
-  expect([...table.structs.get(typeIn(table, 'v1', 'spec'))]).toEqual([['shared', '[]int32']]);
+  expect([...table.structs.get(typeIn(table, 'v1', 'spec'))]).toEqual([
+    ['shared', '[]int32'],
+    ['own', 'bool'],
+  ]);
   expect(typeIn(table, 'v2', 'spec', 'own')).toBe('time');
 });
 
@@ -87,6 +90,7 @@ test('what is left out is stated', () => {
     'jobs written as v2, whose types are not known',
   ]);
   expect(['count', 'port'].map((key) => isChecked(kind, 'v1', ['spec', 'roles', 'a', key]))).toEqual([true, false]);
+  expect(gapsOf(findKind('kubeflow.org', 'Trial'))).toEqual([expect.stringContaining('the job inside spec.runSpec')]);
   expect(gapsOf(oversizedKind)).toEqual([
     `values that are more than ${DEEPEST} levels deep`,
     expect.stringMatching(/^the fields of \d+ types for which a policy has no room: Source/),
@@ -103,10 +107,21 @@ test.each([
   [[], 'name the kind'],
   [['tfjb'], 'Did you mean tfjob?'],
   [['tfjob', 'mpijob'], 'mpijobs.kubeflow.org'],
+  [['job'], 'jobs.batch.volcano.sh'],
+  [['foos.example.com'], 'does not know the types'],
   [['tfjob', '--apply', '--remove'], '--remove'],
   [['tfjob', '--yes'], 'need --apply or --remove'],
 ])('guard %j is a usage error', async (args, text) => {
   expect(await mljob(['guard', ...args])).toMatchObject({ status: 2, stderr: expect.stringContaining(text) });
+});
+
+test('a built-in kind needs no guard, and its namesake gets one', async () => {
+  expect(await mljob(['guard', 'job.batch', '--apply'])).toMatchObject({
+    status: 0,
+    stdout: '',
+    stderr: expect.stringContaining('the API server already decodes'),
+  });
+  expect((await mljob(['guard', 'vcjob'])).stdout).toContain('name: mljob-guard.jobs.batch.volcano.sh');
 });
 
 test('doctor suggests a guard for a stored job, and not for a manifest', async () => {
@@ -118,10 +133,12 @@ test('doctor suggests a guard for a stored job, and not for a manifest', async (
 });
 
 test('doctor suggests no guard for a fault that one would let through', async () => {
-  const job = tfJob('train', { metadata: { uid: '00000000-0000-4000-8000-000000000001' } });
-  const input = JSON.stringify({ ...job, spec: { ...job.spec, runPolicy: { backoffLimit: '3' } } });
+  const trialSpec = tfJob('train', { spec: { containers: [container('tensorflow', { args: [1] })] } });
+  const metadata = { name: 'search', namespace: 'default', uid: '00000000-0000-4000-8000-000000000001' };
+  const experiment = { apiVersion: 'kubeflow.org/v1beta1', kind: 'Experiment', metadata };
+  const input = JSON.stringify({ ...experiment, spec: { trialTemplate: { trialSpec } } });
   const { stdout } = await mljob(['doctor', '-f', '-'], { input });
-  expect(stdout).toContain('spec.runPolicy.backoffLimit');
+  expect(stdout).toContain('args[0]');
   expect(stdout).not.toContain('guard');
-  expect((await mljob(['guard', 'tfjob'])).stdout).toMatch(/^# Not checked: spec\.runPolicy/);
+  expect((await mljob(['guard', 'experiment'])).stdout).toMatch(/^# Not checked: the job inside/);
 });
