@@ -69,7 +69,7 @@ export function readGuardObject(cluster: Cluster, { kind, name }: GuardWrite): P
 export function explainForbidden(error: unknown): never {
   if (!hasStatus(error, 403)) throw error;
   throw new Refusal(error.message, [
-    'A guard is cluster-wide, so ask a cluster admin to run this command. Without --apply, `guard` prints the YAML for them.',
+    'A guard is cluster-wide, so ask a cluster admin to run this command. `kubectl mljob guard KIND` prints its YAML for review.',
   ]);
 }
 
