@@ -1,11 +1,16 @@
 import * as Flags from '@oclif/core/flags';
-import { defineCommand } from '../src/cli/command.ts';
+import { defineCommand, usageError } from '../src/cli/command.ts';
 import { connectionFlags, fileFlags, manifestFlag, probeFlag, selectionFlags } from '../src/cli/flags.ts';
 import { noJobsNotice, withJobs } from '../src/cli/session.ts';
 import { EXIT } from '../src/errors.ts';
 import { guardAdvice } from '../src/guard/advice.ts';
 import { outermost } from '../src/inventory/inventory.ts';
-import { documentLines } from '../src/output/document.ts';
+import manifest from '../package.json' with { type: 'json' };
+import { readLogFile } from '../src/files/log-file.ts';
+import { traceLog } from '../src/logs/operator-logs.ts';
+import { logMatchesReport, logMatchJson } from '../src/output/log-matches.ts';
+import { sarifLog } from '../src/output/sarif.ts';
+import { documentLines, jsonLines } from '../src/output/document.ts';
 import { findingJson } from '../src/output/findings-json.ts';
 import { findingsReport, findingsSummary } from '../src/output/findings-text.ts';
 import { skippedLines } from '../src/output/skipped.ts';
@@ -18,19 +23,24 @@ export default defineCommand({
   name: 'doctor',
   usage: '[JOB...]',
   description: [
-    'Find what is broken in ML jobs: the object, the field, who wrote it, who suffers from it, and how to mend it.',
+    'Find what is broken in ML jobs: the object, the field, who wrote it, who suffers from it, and how to mend it. For a job that is not running, it gives the cause and says whether waiting will help. Without a job, kind or label, it also looks for leftovers.',
     'What could not be read is listed as not checked. The exit status is 0 without errors, 1 with errors, and 2 if the check could not run or was incomplete.',
   ],
   examples: [
     ['Find the job that has stopped an operator for everyone', '-A'],
     ['Check one job', 'mpijob/allreduce -n team-a'],
+    ['Find out whose job an error in the log is about', '-A --log operator.log'],
     ['Check manifests before submitting them, and fail on warnings too', '-f jobs/ --fail-on warning'],
   ],
   flags: {
     ...selectionFlags,
     ...fileFlags,
     ...manifestFlag,
-    output: Flags.option({ char: 'o', options: ['json', 'yaml'] as const, description: 'The format' })(),
+    output: Flags.option({ char: 'o', options: ['json', 'yaml', 'sarif'] as const, description: 'The format' })(),
+    log: Flags.string({
+      helpValue: 'FILE|-',
+      description: "An operator's log: say which job each error in it is about",
+    }),
     'fail-on': Flags.option({
       options: ['error', 'warning', 'never'] as const,
       default: 'error' as const,
@@ -42,21 +52,34 @@ export default defineCommand({
     ...connectionFlags,
   },
 
-  run({ words, flags, terminal }) {
+  async run({ words, flags, terminal }) {
     const rules = chooseRules(flags.only, flags.skip);
+    if (flags.log === '-' && [flags.filename, flags.manifest].flat().includes('-'))
+      throw usageError('doctor', 'only one of -f, --manifest and --log can read standard input');
+    const log = flags.log === undefined ? undefined : await readLogFile(flags.log);
     return withJobs({ words, flags, terminal }, async (context) => {
       const { inventory } = context;
-      const { findings, skipped } = await terminal.withProgress(
+      const { findings, ignored, skipped } = await terminal.withProgress(
         () => 'Gathering evidence...',
         diagnose(context, rules),
       );
-      if (flags.output) {
-        terminal.print(documentLines(flags.output, { findings: findings.map(findingJson) }, skipped));
+      const matches = log && (await traceLog(log, context));
+      if (matches && !flags.output) terminal.print(logMatchesReport(matches, terminal.style));
+      if (flags.output === 'sarif') {
+        const complete = !inventory.snapshot.incomplete;
+        terminal.print(jsonLines(sarifLog({ version: manifest.version, rules, findings, ignored, skipped, complete })));
+      } else if (flags.output) {
+        const body = {
+          findings: findings.map(findingJson),
+          ignored: ignored.length,
+          logMatches: matches?.map(logMatchJson),
+        };
+        terminal.print(documentLines(flags.output, body, skipped));
       } else if (inventory.selected.length === 0 && findings.length === 0) {
         terminal.notice([noJobsNotice(inventory)]);
       } else {
         terminal.print(findingsReport(findings, inventory.snapshot.now, terminal.style));
-        terminal.print([findingsSummary(findings, outermost(inventory).length, skipped.length === 0)]);
+        terminal.print([findingsSummary(findings, ignored.length, outermost(inventory).length, skipped.length === 0)]);
         terminal.print(guardAdvice(findings, inventory));
       }
       terminal.notice(skippedLines(skipped, terminal.noticeStyle));

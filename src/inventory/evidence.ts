@@ -10,8 +10,12 @@ import type { Skipped } from './snapshot.ts';
 
 /** Something beyond the jobs and pods that a rule needs to know, as data. */
 export type EvidenceRequest = (
-  | { type: 'list'; resource: ResourceName; namespace?: string; fieldSelector?: string }
+  | { type: 'list'; resource: ResourceName; namespace?: string; fieldSelector?: string; labelSelector?: string }
   | { type: 'object'; resource: ResourceName; namespace?: string; name: string }
+  | { type: 'presence'; resource: ResourceName; namespace?: string; name: string }
+  | { type: 'roster'; resource: ResourceName; namespace?: string }
+  | { type: 'log'; namespace: string; pod: string; container: string; previous: boolean }
+  | { type: 'creation'; namespace: string; pod: JsonObject }
   | { type: 'schema'; apiVersion: string; kind: string }
   | { type: 'admission'; namespace: string; pod: JsonObject }
 ) & {
@@ -22,6 +26,14 @@ export type EvidenceRequest = (
 interface Values {
   list: readonly JsonObject[];
   object: JsonObject;
+  /** Its identity alone, so that nothing of a Secret's contents is ever held. */
+  presence: JsonObject;
+  /** The same, for every object of a resource. */
+  roster: readonly JsonObject[];
+  /** The last lines. */
+  log: readonly string[];
+  /** Why a server dry-run refuses the pod, if it does. */
+  creation: { refusal?: string };
   schema: Schema;
   /** The pod as a server dry-run returns it. */
   admission: JsonObject;
@@ -43,8 +55,11 @@ export const schemaRequest = ({
   ref: ObjectRef;
 }): EvidenceRequest & { type: 'schema' } => ({ type: 'schema', apiVersion, kind });
 
-const MOST_REQUESTS: Record<EvidenceRequest['type'], number> = { list: 200, object: 200, schema: 40, admission: 25 };
-const MOST_ROUNDS = 4;
+const MOST_REQUESTS: Record<EvidenceRequest['type'], number> = {
+  ...{ list: 200, object: 200, presence: 200, roster: 100, schema: 40 },
+  ...{ log: 20, admission: 25, creation: 50 },
+};
+const MOST_ROUNDS = 5;
 
 function keyOf(request: EvidenceRequest): string {
   const resource = 'resource' in request ? resourceId(request.resource) : undefined;
@@ -54,7 +69,7 @@ function keyOf(request: EvidenceRequest): string {
 /** De-duplicates, bounds and fetches what rules ask for, and remembers what could not be had. */
 export class Evidence {
   readonly #entries = new Map<string, { request: EvidenceRequest; answer: Answer }>();
-  readonly #asked = { list: 0, object: 0, schema: 0, admission: 0 };
+  readonly #asked = new Map<EvidenceRequest['type'], number>();
 
   constructor(private readonly source: EvidenceSource) {}
 
@@ -95,12 +110,13 @@ export class Evidence {
 
   async #fetch(request: EvidenceRequest): Promise<Answer> {
     const limit = MOST_REQUESTS[request.type];
-    if (this.#asked[request.type] >= limit) {
+    const asked = this.#asked.get(request.type) ?? 0;
+    if (asked >= limit) {
       return { state: 'unreadable', reason: `one run makes at most ${limit} such requests; select fewer jobs` };
     }
     const answer = this.source(request);
     // A source that answers at once made no request.
-    if (answer instanceof Promise) this.#asked[request.type]++;
+    if (answer instanceof Promise) this.#asked.set(request.type, asked + 1);
     return answer;
   }
 }
@@ -115,9 +131,16 @@ export function mergeSkipped(skipped: readonly Skipped[]): Skipped[] {
 function describe(request: EvidenceRequest): string {
   switch (request.type) {
     case 'list':
+    case 'roster':
       return `${resourceId(request.resource)} in ${request.namespace ?? 'all namespaces'}`;
     case 'object':
       return `${request.resource.kind} ${request.namespace ? `${request.namespace}/` : ''}${request.name}`;
+    case 'presence':
+      return `${resourceId(request.resource)} in ${request.namespace ?? 'the cluster'}`;
+    case 'log':
+      return `the logs of pods in ${request.namespace}`;
+    case 'creation':
+      return `whether pods can be created in ${request.namespace}`;
     case 'schema':
       return `the server's schema of ${request.kind}`;
     case 'admission':

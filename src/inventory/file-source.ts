@@ -4,7 +4,10 @@ import { readFiles } from '../files/read.ts';
 import type { FileObject, FileProblem, SourceFile } from '../files/source-file.ts';
 import { at, listAt, objectAt, type JsonObject } from '../json/value.ts';
 import { findKind, KINDS } from '../kinds/registry.ts';
-import { groupOf, kindOf, nameOf, namespaceOf, splitApiVersion } from '../objects/metadata.ts';
+import type { ResourceName } from '../kinds/kind.ts';
+import { CRDS } from '../kinds/resources.ts';
+import { parseLabelSelector } from '../objects/label-selector.ts';
+import { groupOf, kindOf, labelsOf, nameOf, namespaceOf, splitApiVersion } from '../objects/metadata.ts';
 import { groupBy } from '../json/group.ts';
 import type { Answer, EvidenceSource } from './evidence.ts';
 import type { Written } from './job.ts';
@@ -44,18 +47,34 @@ export async function readManifests(paths: readonly string[]): Promise<Written[]
   return jobs.map((origin) => ({ raw: origin.value, from: 'manifest', origin }));
 }
 
+const isIn = (object: JsonObject, namespace: string | undefined): boolean =>
+  namespace === undefined || (namespaceOf(object) ?? namespace) === namespace;
+
 /** Answers from the files alone. What they lack may still exist in the cluster. */
 export function fileEvidence({ objects }: Snapshot): EvidenceSource {
   const byKind = groupBy(objects, (object) => `${groupOf(object)}/${kindOf(object)}`);
   const ofKind = (group: string, kind: string, namespace?: string): JsonObject[] =>
-    (byKind.get(`${group}/${kind}`) ?? []).filter(
-      (object) => namespace === undefined || (namespaceOf(object) ?? namespace) === namespace,
-    );
+    (byKind.get(`${group}/${kind}`) ?? []).filter((object) => isIn(object, namespace));
+  const byName = groupBy(objects, (object) => `${groupOf(object)}/${kindOf(object)}/${nameOf(object)}`);
+  const crds = ofKind(CRDS.group, CRDS.kind);
+  const crdOf = (group: string, kind: string): JsonObject | undefined =>
+    crds.find((crd) => at(crd, 'spec', 'group') === group && at(crd, 'spec', 'names', 'kind') === kind);
+  /** Whether the dump would hold such an object: it has others of the kind, or has CRDs and none for this kind. */
+  const covers = ({ group, kind }: ResourceName): boolean =>
+    byKind.has(`${group}/${kind}`) || (crds.length > 0 && group.includes('.') && !crdOf(group, kind));
 
   return (request): Answer => {
     switch (request.type) {
-      case 'list':
-        return { state: 'present', value: ofKind(request.resource.group, request.resource.kind, request.namespace) };
+      case 'list': {
+        const matches = parseLabelSelector(request.labelSelector ?? '');
+        const all = ofKind(request.resource.group, request.resource.kind, request.namespace);
+        return { state: 'present', value: request.labelSelector ? all.filter((one) => matches(labelsOf(one))) : all };
+      }
+      case 'presence': {
+        const { resource, namespace, name } = request;
+        const value = byName.get(`${resource.group}/${resource.kind}/${name}`)?.findLast((one) => isIn(one, namespace));
+        return value ? { state: 'present', value } : { state: covers(resource) ? 'absent' : 'unasked' };
+      }
       case 'object': {
         const candidates = ofKind(request.resource.group, request.resource.kind, request.namespace);
         const value = candidates.findLast((object) => nameOf(object) === request.name);
@@ -63,14 +82,12 @@ export function fileEvidence({ objects }: Snapshot): EvidenceSource {
       }
       case 'schema': {
         const { group, version } = splitApiVersion(request.apiVersion);
-        const crd = ofKind('apiextensions.k8s.io', 'CustomResourceDefinition').find(
-          (object) => at(object, 'spec', 'group') === group && at(object, 'spec', 'names', 'kind') === request.kind,
-        );
+        const crd = crdOf(group, request.kind);
         const served = listAt(crd, 'spec', 'versions').find((entry) => at(entry, 'name') === version);
         if (!at(served, 'schema') || at(crd, 'spec', 'preserveUnknownFields') === true) return { state: 'unasked' };
         return { state: 'present', value: { root: objectAt(served, 'schema', 'openAPIV3Schema'), definitions: {} } };
       }
-      case 'admission':
+      default:
         return { state: 'unasked' };
     }
   };

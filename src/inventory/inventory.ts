@@ -1,3 +1,4 @@
+import type { Evidence } from './evidence.ts';
 import type { LabelSelector } from '../objects/label-selector.ts';
 import { describeRef, refOf } from '../objects/metadata.ts';
 import { listed } from '../text/phrases.ts';
@@ -39,6 +40,16 @@ export interface Inventory {
   /** The selected jobs that run, less those whose pods another selected job answers for. */
   running: readonly Job[];
   skipped: readonly Skipped[];
+}
+
+export interface Context {
+  inventory: Inventory;
+  evidence: Evidence;
+}
+
+/** Whether the user asked about a whole namespace or cluster, and so about what belongs to no job too. */
+export function isSurvey({ query: { selection } }: Inventory): boolean {
+  return selection.targets.length === 0 && !selection.kindsNamed && !selection.hasLabels;
 }
 
 /** Jobs that are just as they were in `previous` are taken over from it, with all that is cached about them. */
@@ -103,4 +114,17 @@ function unusedManifests(jobs: readonly Job[], manifests: readonly Written[]): S
 /** A command of ours that looks where this run looked. */
 export function suggestCommand({ sourceFlags }: Pick<Query, 'sourceFlags'>, ...words: string[]): string {
   return shellCommand(['kubectl', 'mljob', ...words, ...sourceFlags]);
+}
+
+/** The flags that take another command to the same cluster. A dump does not say which that is. */
+export const clusterFlags = ({ snapshot, query }: Inventory): Pick<Query, 'sourceFlags'> =>
+  snapshot.from === 'cluster' ? query : { sourceFlags: [] };
+
+export function kubectlCommand(inventory: Inventory, namespace: string | null | undefined, ...words: string[]): string {
+  return shellCommand([
+    'kubectl',
+    ...words,
+    ...(namespace ? ['-n', namespace] : []),
+    ...clusterFlags(inventory).sourceFlags,
+  ]);
 }

@@ -23,6 +23,7 @@ export interface Selection {
   /** Empty for all jobs. */
   targets: readonly Target[];
   labels: LabelSelector;
+  hasLabels?: boolean;
 }
 
 /** `job.batch` is the batch Job, though it is also the start of Volcano's `job.batch.volcano.sh`. */
@@ -67,6 +68,7 @@ export function parseSelection(words: readonly string[], kindFlags: readonly str
     kindsNamed: named.length > 0 || needed.size < knownKinds().length,
     targets,
     labels: parseLabelSelector(selector),
+    hasLabels: selector.trim() !== '',
   };
 }
 
@@ -122,10 +124,11 @@ export function findTarget(
   ]);
 }
 
+/** `tfjob/ranker`, `pod/ranker-worker-0`. */
+export const objectWord = (ref: ObjectRef): string =>
+  `${kindWord({ kind: ref.kind, group: groupOfOwner(ref) })}/${ref.name}`;
+
 /** The words that name this job on a command line. */
 export function jobArguments(ref: ObjectRef): string[] {
-  return [
-    `${kindWord({ kind: ref.kind, group: groupOfOwner(ref) })}/${ref.name}`,
-    ...(ref.namespace ? ['-n', ref.namespace] : []),
-  ];
+  return [objectWord(ref), ...(ref.namespace ? ['-n', ref.namespace] : [])];
 }

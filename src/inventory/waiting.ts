@@ -1,25 +1,20 @@
 // Jobs that wait for their operator, and the other jobs that it serves.
 import { groupBy } from '../json/group.ts';
 import { memoize } from '../json/memoize.ts';
-import { isObject, stringAt, type Json, type JsonObject } from '../json/value.ts';
+import { isObject, type Json, type JsonObject } from '../json/value.ts';
 import type { JobKind } from '../kinds/kind.ts';
-import { EVENTS } from '../kinds/resources.ts';
-import { createdAt, isTerminating, uidOf } from '../objects/metadata.ts';
+
+import { createdAt, isTerminating } from '../objects/metadata.ts';
 import { assembleJobs } from './assemble.ts';
-import { fatalFaults } from './decoding.ts';
-import type { Evidence, EvidenceRequest } from './evidence.ts';
-import type { Inventory } from './inventory.ts';
+import { fatalFaults, isBlocker } from './decoding.ts';
+import type { EvidenceRequest } from './evidence.ts';
+import type { Context, Inventory } from './inventory.ts';
 import { isCopy, isFinished, type Job } from './job.ts';
 import { OwnerGraph } from './owner-graph.ts';
 
 export const GRACE_MS = 5 * 60_000;
 
-const REFUSAL = /^FailedCreate|Validation|^ErrResourceExists$/;
-
-export interface Context {
-  inventory: Inventory;
-  evidence: Evidence;
-}
+export type { Context };
 
 /** Clients built on the operator's own types send an empty status along. */
 function isBlank(value: Json | undefined): boolean {
@@ -57,6 +52,15 @@ export function ageOf(job: Job, { snapshot }: Inventory): number {
   return snapshot.now - (createdAt(job.raw) ?? snapshot.now);
 }
 
+/** The selected jobs that have been untouched for too long, the oldest first. */
+export const overdueJobs = memoize((inventory: Inventory): Job[] =>
+  inventory.selected
+    .filter((job) => isUntouched(job) && ageOf(job, inventory) >= GRACE_MS)
+    .sort((first, second) => ageOf(second, inventory) - ageOf(first, inventory)),
+);
+
+export const activeJobs = memoize((inventory: Inventory): Job[] => inventory.running.filter(isActive));
+
 /** Asks for the kind's jobs in the namespaces that were not read. */
 export function peersRequests(kind: JobKind, { snapshot }: Inventory, optional: boolean): EvidenceRequest[] {
   return snapshot.namespace === undefined ? [] : [{ type: 'list', resource: kind, optional }];
@@ -77,24 +81,11 @@ export function peersOf(kind: JobKind, { inventory, evidence }: Context): { jobs
   return { jobs: [...read, ...elsewhere], complete: everywhere !== undefined };
 }
 
-export function warningEventsRequest(job: Job): EvidenceRequest & { type: 'list' } {
-  return { type: 'list', resource: EVENTS, namespace: job.ref.namespace ?? undefined, fieldSelector: 'type=Warning' };
-}
+const blockedKinds = memoize((jobs: readonly Job[]) => new Set(jobs.filter(isBlocker).map(({ kind }) => kind)));
 
-const eventsByUid = memoize((events: readonly JsonObject[]) =>
-  groupBy(events, (event) => stringAt(event, 'involvedObject', 'uid')),
-);
-
-/** The latest event in which the operator or a workload's controller says why it created nothing. */
-export function refusalEvent(job: Job, evidence: Evidence): JsonObject | undefined {
-  const events = evidence.value(warningEventsRequest(job));
-  if (!events) return undefined;
-  const lastSeen = (event: JsonObject): string =>
-    stringAt(event, 'lastTimestamp') ?? stringAt(event, 'eventTime') ?? '';
-  return [job, ...job.nested]
-    .flatMap(({ raw, children }) => [raw, ...children])
-    .flatMap((object) => eventsByUid(events).get(uidOf(object) ?? '') ?? [])
-    .filter((event) => event.type === 'Warning' && REFUSAL.test(stringAt(event, 'reason') ?? ''))
-    .sort((first, second) => lastSeen(first).localeCompare(lastSeen(second)))
-    .at(-1);
+/** Whether an undecodable job that can be seen has stopped the kind's operator. */
+export function isBlocked(kind: JobKind, { inventory, evidence }: Context): boolean {
+  if (blockedKinds(inventory.jobs).has(kind)) return true;
+  const everywhere = inventory.snapshot.namespace && evidence.value({ type: 'list', resource: kind });
+  return !!everywhere && blockedKinds(jobsAmong(everywhere)).has(kind);
 }

@@ -1,7 +1,11 @@
 // The resources, other than jobs, that are read.
 import type { ResourceName, WorkloadKind } from './kind.ts';
 
-const named = (kind: string, group = '', plural = `${kind.toLowerCase()}s`): ResourceName => ({ kind, group, plural });
+export const named = (kind: string, group = '', plural = `${kind.toLowerCase()}s`): ResourceName => ({
+  kind,
+  group,
+  plural,
+});
 
 export const WORKLOADS: Record<WorkloadKind, ResourceName> = {
   Job: named('Job', 'batch'),
@@ -24,3 +28,9 @@ export const KUEUE_WORKLOADS = named('Workload', 'kueue.x-k8s.io');
 export const LOCAL_QUEUES = named('LocalQueue', 'kueue.x-k8s.io');
 export const POD_GROUPS = [named('PodGroup', 'scheduling.volcano.sh'), named('PodGroup', 'scheduling.x-k8s.io')];
 export const INGRESS_ROUTES = [named('IngressRoute', 'traefik.containo.us'), named('IngressRoute', 'traefik.io')];
+export const VOLCANO_QUEUES = named('Queue', 'scheduling.volcano.sh');
+export const SERVICES = named('Service');
+export const ENDPOINT_SLICES = named('EndpointSlice', 'discovery.k8s.io');
+export const WEBHOOK_CONFIGURATIONS = ['Mutating', 'Validating'].map((type) =>
+  named(`${type}WebhookConfiguration`, 'admissionregistration.k8s.io'),
+);

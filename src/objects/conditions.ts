@@ -6,3 +6,8 @@ export function trueCondition(object: JsonObject, type: string): Json | undefine
     (condition) => stringAt(condition, 'type') === type && stringAt(condition, 'status') === 'True',
   );
 }
+
+/** The last condition of this type, whether it holds or not. */
+export function conditionOf(object: JsonObject, type: string): Json | undefined {
+  return listAt(object, 'status', 'conditions').findLast((condition) => stringAt(condition, 'type') === type);
+}

@@ -67,13 +67,18 @@ function describeAuthor({ manager, time, user, userFrom = '', owner }: Author, n
 }
 
 /** `complete` is false if something that should have been read was not. */
-export function findingsSummary(findings: readonly Finding[], jobCount: number, complete: boolean): string {
+export function findingsSummary(
+  findings: readonly Finding[],
+  ignored: number,
+  jobCount: number,
+  complete: boolean,
+): string {
   const tallies = SEVERITIES.map(
     (severity) => [severity, findings.filter((finding) => finding.severity === severity).length] as const,
   )
     .filter(([, amount]) => amount > 0)
     .map(([severity, amount]) => count(amount, severity === 'info' ? 'note' : severity));
-  const checked = `Checked ${count(jobCount, 'job')}`;
+  const checked = `Checked ${count(jobCount, 'job')}${ignored > 0 ? ` (${count(ignored, 'finding')} ignored)` : ''}`;
   if (tallies.length > 0) return `${checked}: ${listed(tallies)}. \`kubectl mljob explain RULE\` says more.`;
   return complete
     ? `${checked}: no problems found.`

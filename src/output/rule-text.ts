@@ -11,11 +11,15 @@ export function ruleLines({ id, category, summary, explanation, example }: Rule,
   return [
     `${style.bold(id)} (category ${category})`,
     ...[summary, ...explanation].flatMap((text) => ['', ...paragraph(text, '', prose)]),
-    '',
-    'Example:',
-    ...example
-      .trimEnd()
-      .split('\n')
-      .map((line) => line && `  ${line}`),
+    ...(example
+      ? [
+          '',
+          'Example:',
+          ...example
+            .trimEnd()
+            .split('\n')
+            .map((line) => line && `  ${line}`),
+        ]
+      : []),
   ];
 }

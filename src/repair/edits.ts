@@ -60,9 +60,13 @@ export const settingFlags = (settings: readonly Setting[]): string[] =>
 
 /** The job's findings that an edit can mend. */
 export async function mendableFindings(job: Job, { inventory, evidence }: Context): Promise<Finding[]> {
-  const rules = ['undecodable', 'unknown-field'].flatMap(rulesCalled);
-  const { findings } = await diagnose({ inventory: { ...inventory, selected: [job] }, evidence }, rules);
-  return findings.filter(({ object }) => object === job.ref);
+  const rules = ['undecodable', 'unknown-field', 'invalid-job'].flatMap(rulesCalled);
+  const { findings, ignored } = await diagnose({ inventory: { ...inventory, selected: [job] }, evidence }, rules);
+  // Ignoring a fault does not make the job decode.
+  const fatal = ignored.filter(({ category }) => category === 'undecodable');
+  return [...findings, ...fatal].filter(
+    ({ object, category, fix }) => object === job.ref && (fix ?? category !== 'invalid'),
+  );
 }
 
 /** Applies every safe fix, and `settings` over them. Throws if a setting would not decode. */

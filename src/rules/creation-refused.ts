@@ -1,54 +1,51 @@
-import { lacksPods, refusalEvent, warningEventsRequest } from '../inventory/waiting.ts';
-import { stringAt } from '../json/value.ts';
-import { truncate } from '../text/phrases.ts';
+import { kubectlCommand } from '../inventory/inventory.ts';
+import { refusalRequests, refusalsIn } from '../inventory/refusals.ts';
+import { pathInJob } from '../kinds/templates.ts';
+import { failedWebhookIn } from '../objects/webhooks.ts';
+import { sentence, truncate } from '../text/phrases.ts';
+import { exampleEvent, exampleJob } from './examples.ts';
+import { inJob } from './placing.ts';
+import { readRefusal } from './refusal-reading.ts';
 import type { Rule } from './rule.ts';
 
 export const creationRefused: Rule = {
   id: 'creation-refused',
   category: 'invalid',
-  summary: 'A job without pods, and an event that says why.',
+  summary: "The API server or the operator refuses to create a job's pods.",
   explanation: [
-    'When the operator finds a job invalid, or the API server refuses one of its pods, the only trace is a Warning event on the job or on a workload that it owns. This rule quotes the latest such event for a job that should have pods and has none. Events expire after about an hour unless they recur.',
+    "For a role that lacks pods, the pod that the operator would create is sent as a server dry-run, once for each distinct template. A refusal by quota, a LimitRange, Pod Security, validation or a policy is traced back to the job's field. Without the right to create pods, or with --no-probe, the finding comes from the Warning events of the job and its workloads, and from the namespace's quotas.",
+    "A job that fits its quota and only waits for other pods to end is a warning. So is a policy's refusal that no event confirms, as the dry-run is made in your name and not the operator's.",
   ],
-  example: `
-apiVersion: kubeflow.org/v1
-kind: TFJob
-metadata: {name: ranker, namespace: team-a, uid: 6f1c0d5e-0000-4000-8000-000000000002}
-spec:
-  tfReplicaSpecs:
-    Worker:
-      template:
-        spec:
-          containers:
-            - {name: tensorflow, image: example.com/trainer:1.0}
----
-apiVersion: v1
-kind: Event
-metadata: {name: ranker.1, namespace: team-a}
-type: Warning
-reason: FailedCreatePod
-message: 'Error creating: pods "ranker-worker-0" is forbidden: exceeded quota'
-involvedObject: {kind: TFJob, name: ranker, uid: 6f1c0d5e-0000-4000-8000-000000000002}
-`,
+  example:
+    exampleJob() +
+    exampleEvent(
+      'FailedCreatePod',
+      'pods "train-master-0" is forbidden: violates PodSecurity "restricted:latest": runAsNonRoot != true',
+    ),
+  yieldsTo: ['invalid-job', 'invalid-template', 'missing-reference', 'unknown-field'],
 
-  needs: ({ inventory }) =>
-    inventory.running.filter((job) => job.podsKnown && lacksPods(job)).map(warningEventsRequest),
+  needs: refusalRequests,
 
-  check: ({ inventory, evidence }) =>
-    inventory.running.flatMap((job) => {
-      const event = job.podsKnown && lacksPods(job) ? refusalEvent(job, evidence) : undefined;
-      if (!event) return [];
-      const reason = stringAt(event, 'reason') ?? '';
-      const where = `${stringAt(event, 'involvedObject', 'kind') ?? ''} ${stringAt(event, 'involvedObject', 'name') ?? ''}`;
-      return {
-        severity: 'error',
-        object: job.ref,
-        path: null,
-        brief: `No pods: ${reason}`,
-        message: `The job has no pods: ${truncate(stringAt(event, 'message') ?? reason, 600)}`,
-        remedy: 'Mend what the event names. The operator keeps trying.',
-        evidence: [`Event ${reason} on ${where}.`],
-        source: job.origin?.position([]),
-      };
-    }),
+  check: (context) =>
+    refusalsIn(context)
+      .filter(({ message }) => !failedWebhookIn(message))
+      .map((refusal) => {
+        const { job, role, message, evidence, passesNow } = refusal;
+        const { path, look, cause, severity, ...reading } = readRefusal(refusal);
+        const hasPassed = passesNow && message.includes('exceeded quota');
+        return {
+          ...inJob(job, role && path ? pathInJob(role, path) : null),
+          ...reading,
+          severity: hasPassed ? 'warning' : severity,
+          message: `${role ? `A ${role.name} pod` : "The job's pods"} cannot be created: ${sentence(truncate(message, 900))}`,
+          evidence: [
+            ...evidence,
+            ...(passesNow
+              ? ['A dry-run of the template passes, so it is over or concerns what the operator adds.']
+              : []),
+          ],
+          commands: look && [kubectlCommand(context.inventory, job.ref.namespace, ...look)],
+          cause: cause && `${job.ref.namespace ?? ''} ${cause}`,
+        };
+      }),
 };

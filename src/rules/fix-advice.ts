@@ -1,4 +1,4 @@
-import { suggestCommand, type Inventory } from '../inventory/inventory.ts';
+import { clusterFlags, suggestCommand, type Inventory } from '../inventory/inventory.ts';
 import type { Job } from '../inventory/job.ts';
 import { jobArguments } from '../inventory/selection.ts';
 import { stringifyJson } from '../json/lossless.ts';
@@ -11,10 +11,9 @@ export function setFlag({ path, value }: FixOption): string[] {
 }
 
 /** A command that changes this job: in its file if it is a manifest, else in the cluster. */
-export function repairCommand(job: Job, { query, snapshot }: Inventory, verb: string, ...flags: string[]): string {
+export function repairCommand(job: Job, inventory: Inventory, verb: string, ...flags: string[]): string {
   const file = job.stored ? undefined : job.origin?.position([]).file;
   if (file !== undefined)
     return suggestCommand({ sourceFlags: [] }, verb, '-f', file === '<stdin>' ? 'FILE' : file, ...flags);
-  const source = snapshot.from === 'cluster' ? query : { sourceFlags: [] };
-  return suggestCommand(source, verb, ...jobArguments(job.ref), ...flags);
+  return suggestCommand(clusterFlags(inventory), verb, ...jobArguments(job.ref), ...flags);
 }

@@ -6,7 +6,7 @@ import { trueCondition } from '../objects/conditions.ts';
 import { isTerminating, type ObjectRef } from '../objects/metadata.ts';
 import { gpusHeldBy, gpusOf, isPodFinished, isPodReady, sum } from '../objects/pods.ts';
 import { truncate } from '../text/phrases.ts';
-import { byUrgency } from './diagnose.ts';
+import { byUrgency } from './merge.ts';
 import type { Finding } from './rule.ts';
 
 /** One row of `list`. */

@@ -4,6 +4,26 @@ import { creationRefused } from './creation-refused.ts';
 import { droppedSetting } from './dropped-setting.ts';
 import { markedInvalid } from './marked-invalid.ts';
 import { overwrittenSetting } from './overwritten-setting.ts';
+import { containerNotCreated } from './container-not-created.ts';
+import { heldByFinalizer } from './held-by-finalizer.ts';
+import { imagePull } from './image-pull.ts';
+import { invalidJob } from './invalid-job.ts';
+import { invalidTemplate } from './invalid-template.ts';
+import { missingReference } from './missing-reference.ts';
+import { queued } from './queued.ts';
+import { replicaFailed } from './replica-failed.ts';
+import { sharedMemory } from './shared-memory.ts';
+import { sidecarKeepsRunning } from './sidecar-keeps-running.ts';
+import { unmountedVolume } from './unmounted-volume.ts';
+import { unschedulable } from './unschedulable.ts';
+import { webhookDown } from './webhook-down.ts';
+import { webhookUnbacked } from './webhook-unbacked.ts';
+import { operatorDown } from './operator-down.ts';
+import { operatorLog } from './operator-log.ts';
+import { ownerGone } from './owner-gone.ts';
+import { platformLeftover } from './platform-leftover.ts';
+import { podsOutliveJob } from './pods-outlive-job.ts';
+import { quarantineHolds } from './quarantine-holds.ts';
 import type { Rule } from './rule.ts';
 import { undecodableValue } from './undecodable-value.ts';
 import { unknownField } from './unknown-field.ts';
@@ -13,11 +33,33 @@ export const RULES: readonly Rule[] = [
   undecodableValue,
   unknownField,
   markedInvalid,
+  invalidJob,
+  invalidTemplate,
+  missingReference,
   creationRefused,
   untouchedJob,
   droppedSetting,
   overwrittenSetting,
+  webhookDown,
+  webhookUnbacked,
+  queued,
+  heldByFinalizer,
+  unschedulable,
+  imagePull,
+  containerNotCreated,
+  replicaFailed,
+  sharedMemory,
+  sidecarKeepsRunning,
+  unmountedVolume,
+  operatorDown,
+  operatorLog,
+  ownerGone,
+  platformLeftover,
+  podsOutliveJob,
+  quarantineHolds,
 ];
+
+export const QUICK_RULES = RULES.filter(({ thorough }) => !thorough);
 
 /** A rule's id, or a category. */
 export function rulesCalled(name: string): Rule[] {

@@ -1,8 +1,9 @@
+import type { Leftover } from '../inventory/ownership.ts';
 import type { EvidenceRequest } from '../inventory/evidence.ts';
 import type { Skipped } from '../inventory/snapshot.ts';
 import type { Context } from '../inventory/waiting.ts';
 import type { Path } from '../json/path.ts';
-import type { Json } from '../json/value.ts';
+import type { Json, JsonObject } from '../json/value.ts';
 import type { Author } from '../objects/author.ts';
 import type { ObjectRef } from '../objects/metadata.ts';
 
@@ -59,6 +60,12 @@ export interface Report {
   /** False for a setting that was replaced on purpose. */
   fault?: boolean;
   fix?: Fix;
+  /** Reports of one rule with the same cause become one finding, which lists the others as affected. */
+  cause?: string;
+  /** The object itself, if it is no job. */
+  raw?: JsonObject;
+  /** What `delete --orphans` would take for it. */
+  leftovers?: Leftover[];
 }
 
 export interface Finding extends Report {
@@ -73,8 +80,12 @@ export interface Rule {
   summary: string;
   /** Paragraphs for `explain` and the rules reference. */
   explanation: readonly string[];
-  /** Objects in YAML that give this finding. The tests run it. */
-  example: string;
+  /** Objects in YAML that give this finding. The tests run it. Unset if no file can show it. */
+  example?: string;
+  /** It makes requests even when all is well, or reads logs, so `list` does without it. */
+  thorough?: boolean;
+  /** Rules that name the cause of what this one sees. Their finding on an object takes the place of this one's. */
+  yieldsTo?: readonly string[];
   needs?: (context: Context) => EvidenceRequest[];
   check: (context: Context) => Report[];
   /** What it could not check, beyond unreadable evidence. */

@@ -1,3 +1,4 @@
+import { operatorLogOf } from '../logs/operator-logs.ts';
 import type { DecodeFault } from '../decode/decoder.ts';
 import { describeFault, describeType } from '../decode/describe.ts';
 import { mend } from '../decode/mend.ts';
@@ -69,7 +70,12 @@ function checkKind(selected: readonly [Job, ...Job[]], context: Context): Report
   // A selected job's trouble may be the fault of one that was not selected.
   const culprits = new Set([...faulty, ...(someWait ? peers.filter(isBlocker) : [])]);
 
+  const logged = operatorLogOf(selected[0].kind, context).flatMap(({ candidates, pod }) =>
+    candidates.map(({ job }) => ({ job, pod })),
+  );
+
   return [...culprits].flatMap((job) => {
+    const witness = logged.find((one) => one.job === job)?.pod;
     const reach = isBlocker(job) && {
       affected: stalled,
       affectedBrief: `Blocked by ${qualifiedName(job.ref)}`,
@@ -80,6 +86,7 @@ function checkKind(selected: readonly [Job, ...Job[]], context: Context): Report
         ...(stale.length > 0
           ? [`The status of ${count(stale.length, 'started job')} is no longer kept up to date.`]
           : []),
+        ...(witness ? [`The log of the operator's pod ${witness} has a decode error that fits.`] : []),
       ],
     };
     return decodeJob(job).faults.flatMap((fault): Report | Report[] => {

@@ -1,6 +1,5 @@
 import { datedFieldsOf } from '../diff/old-types.ts';
-import { isBlocker } from '../inventory/decoding.ts';
-import { suggestCommand } from '../inventory/inventory.ts';
+import { suggestCommand, type Inventory } from '../inventory/inventory.ts';
 import type { Job } from '../inventory/job.ts';
 import { typeLevels } from '../inventory/operator-match.ts';
 import * as waiting from '../inventory/waiting.ts';
@@ -10,8 +9,9 @@ import { toDotted } from '../json/path.ts';
 import { resourceId } from '../kinds/registry.ts';
 import { templateOf } from '../kinds/templates.ts';
 import { createdAt, describeRef } from '../objects/metadata.ts';
-import { count, formatAge } from '../text/phrases.ts';
-import type { Context, Report, Rule } from './rule.ts';
+import { formatAge } from '../text/phrases.ts';
+import { inJob, isDump } from './placing.ts';
+import type { Report, Rule } from './rule.ts';
 
 export const untouchedJob: Rule = {
   id: 'untouched-job',
@@ -39,70 +39,60 @@ spec:
             - {name: pytorch, image: example.com/trainer:1.0}
 `,
 
-  needs: (context) =>
-    overdue(context).flatMap((job) => [
-      ...waiting.peersRequests(job.kind, context.inventory, false),
-      waiting.warningEventsRequest(job),
-    ]),
+  yieldsTo: [
+    ...['invalid-job', 'invalid-template', 'missing-reference', 'creation-refused'],
+    ...['webhook-down', 'queued', 'operator-down', 'operator-log'],
+  ],
 
-  check(context) {
-    const unexplained = overdue(context).filter((job) => !waiting.refusalEvent(job, context.evidence));
-    return [...groupBy(unexplained, ({ kind }) => kind).values()].flatMap((jobs) => describe(jobs, context));
-  },
+  needs: ({ inventory }) =>
+    uniqueBy(waiting.overdueJobs(inventory), ({ kind }) => kind).flatMap(({ kind }) =>
+      waiting.peersRequests(kind, inventory, false),
+    ),
+
+  check: (context) =>
+    [...groupBy(waiting.overdueJobs(context.inventory), ({ kind }) => kind)].flatMap(([kind, jobs]) => {
+      if (waiting.isBlocked(kind, context)) return [];
+      const peers = waiting.peersOf(kind, context);
+      const served = peers.jobs.filter(({ pods }) => pods.length > 0);
+      const [newestServed] = served.sort((first, second) => (createdAt(second.raw) ?? 0) - (createdAt(first.raw) ?? 0));
+      return jobs.map((job) => describe(job, newestServed, peers.complete, context.inventory));
+    }),
 };
 
-function overdue({ inventory }: Context): Job[] {
-  return inventory.selected
-    .filter((job) => waiting.isUntouched(job) && waiting.ageOf(job, inventory) >= waiting.GRACE_MS)
-    .sort((first, second) => waiting.ageOf(second, inventory) - waiting.ageOf(first, inventory));
-}
-
-function describe([oldest, ...others]: readonly [Job, ...Job[]], context: Context): Report[] {
-  const { inventory } = context;
-  const { kind } = oldest;
-  const peers = waiting.peersOf(kind, context);
-  if (peers.jobs.some(isBlocker)) return [];
-
-  const newest = createdAt((others.at(-1) ?? oldest).raw) ?? Infinity;
-  const servedSince = peers.jobs.find((job) => job.pods.length > 0 && (createdAt(job.raw) ?? 0) >= newest);
-  const fromDump = inventory.snapshot.from === 'files';
-  const age = formatAge(waiting.ageOf(oldest, inventory));
-  const subject = others.length > 0 ? `This and ${count(others.length, `other ${kind.kind}`)} have` : 'This job has';
+/** `complete` is false if some namespaces are out of sight. */
+function describe(job: Job, newestServed: Job | undefined, complete: boolean, inventory: Inventory): Report {
+  const { kind } = job;
+  const servedSince = newestServed && (createdAt(newestServed.raw) ?? 0) >= (createdAt(job.raw) ?? Infinity);
+  const fromDump = isDump(inventory);
   const base = {
+    ...inJob(job),
     severity: 'warning',
-    object: oldest.ref,
-    path: null,
     brief: 'Untouched: no operator has acted on it',
-    affectedBrief: 'Untouched: no operator has acted on it',
-    affected: others.map(({ ref }) => ref),
+    affected: [],
+    cause: `${resourceId(kind)} ${servedSince ? 'passed over' : 'unserved'}`,
     evidence: [
-      ...(servedSince ? [`${describeRef(servedSince.ref)} is no older, and has pods.`] : []),
-      ...tooNewFields(oldest),
+      ...(servedSince ? [`${describeRef(newestServed.ref)} is no older, and has pods.`] : []),
+      ...tooNewFields(job),
       ...(fromDump ? ['This rests on what the dump lacks, and counts the age up to now.'] : []),
     ],
-    source: oldest.origin?.position([]),
   } satisfies Partial<Report>;
-  const fact = `${subject} no status and no pods, ${age} after ${others.length > 0 ? 'the first' : 'it'} was created.`;
+  const fact = `This job has no status and no pods, ${formatAge(waiting.ageOf(job, inventory))} after it was created.`;
 
   if (servedSince) {
-    const message = `${fact} The operator serves other jobs, so it is failing on ${others.length > 0 ? 'these' : 'this one'}.`;
-    return [{ ...base, message, remedy: "Search the operator's log for the job's name." }];
+    const message = `${fact} The operator serves other jobs, so it is failing on this one.`;
+    return { ...base, message, remedy: "Search the operator's log for the job's name." };
   }
-  if (peers.complete) {
+  if (complete) {
     const message = `${fact} No ${kind.kind} is undecodable, so the operator is missing, down, or not watching this namespace.`;
-    return [
-      { ...base, message, remedy: `Check that ${oldest.operator.profile.operator} is running, and read its log.` },
-    ];
+    return { ...base, message, remedy: `Check that ${job.operator.profile.operator} is running, and read its log.` };
   }
-  return [
-    {
-      ...base,
-      message: `${fact} The operator may be down, or stopped by an undecodable ${kind.kind} ${fromDump ? 'that is not in these files' : 'in a namespace that you cannot read'}.`,
-      remedy: fromDump ? 'Check the whole cluster.' : 'Ask an admin to check every namespace.',
-      // The admin has a kubeconfig and contexts of their own.
-      commands: [suggestCommand({ sourceFlags: [] }, 'doctor', '-A', '--kind', resourceId(kind))],
-    },
-  ];
+  return {
+    ...base,
+    message: `${fact} The operator may be down, or stopped by an undecodable ${kind.kind} ${fromDump ? 'that is not in these files' : 'in a namespace that you cannot read'}.`,
+    remedy: fromDump ? 'Check the whole cluster.' : 'Ask an admin to check every namespace.',
+    // The admin has a kubeconfig and contexts of their own.
+    commands: [suggestCommand({ sourceFlags: [] }, 'doctor', '-A', '--kind', resourceId(kind))],
+  };
 }
 
 /** A probe whose only handler is dropped, for one, makes the pod invalid, and some operators only log that. */

@@ -50,3 +50,6 @@ export function formatAge(milliseconds: number): string {
   if (days < 730) return `${days}d`;
   return `${Math.floor(days / 365)}y${days < 365 * 8 ? rest(days % 365, 'd') : ''}`;
 }
+
+/** Somebody else's message, ending as a sentence does. */
+export const sentence = (text: string): string => (/[.!?…]$/.test(text.trim()) ? text.trim() : `${text.trim()}.`);

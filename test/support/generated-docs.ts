@@ -43,7 +43,7 @@ export async function generatedDocs() {
         `## ${id}`,
         `Category \`${category}\`. ${summary}`,
         explanation,
-        fenced('yaml', example),
+        example ? fenced('yaml', example) : [],
       ]),
     ]),
   };

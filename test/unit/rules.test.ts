@@ -9,9 +9,12 @@ const withContainer = (fields, options = {}) =>
 const stored = (name, minutes, options = {}) =>
   tfJob(name, { metadata: { uid: name, creationTimestamp: minutesAgo(minutes) }, ...options });
 
-test.each(RULES)('the example of $id gives just that finding', async ({ id, example }) => {
-  expect((await findingsOf(example)).map(({ rule, remedy }) => [rule, remedy.length > 0])).toEqual([[id, true]]);
-});
+test.each(RULES.filter(({ example }) => example))(
+  'the example of $id gives just that finding',
+  async ({ id, example }) => {
+    expect((await findingsOf(example)).map(({ rule, remedy }) => [rule, remedy.length > 0])).toEqual([[id, true]]);
+  },
+);
 
 describe('undecodable-value', () => {
   test('reports every fault of spec and status', async () => {

@@ -1,0 +1,22 @@
+import { reasonOf, UserError } from '../errors.ts';
+import { decodeText } from './encoding.ts';
+import { readInput } from './read.ts';
+
+/** The lines of a file or of `-`. */
+export async function readLogFile(input: string): Promise<string[]> {
+  const bytes = await readInput(input).catch((error: unknown) => {
+    throw new UserError(`cannot read --log ${input}: ${reasonOf(error)}`, [
+      'Give a file with the lines, or pipe them to --log -.',
+    ]);
+  });
+  return textOf(bytes).split(/\r?\n/);
+}
+
+/** A decoder's error can quote half a character. */
+function textOf(bytes: Buffer): string {
+  try {
+    return decodeText(bytes).text;
+  } catch {
+    return bytes.toString();
+  }
+}

@@ -1,0 +1,40 @@
+import { amountsIn, formatAmount } from '../decode/amounts.ts';
+import { at, listAt, stringAt, type JsonObject } from '../json/value.ts';
+import { trueCondition } from '../objects/conditions.ts';
+import { kindOf } from '../objects/metadata.ts';
+import { gpusHeldBy, isPodFinished } from '../objects/pods.ts';
+import { count } from '../text/phrases.ts';
+import type { OwnerGraph } from './owner-graph.ts';
+
+/** What these objects, and all that they own, keep from others: `2 pods`, `4 GPUs`, `10Gi of storage`. */
+export function holdingsOf(roots: readonly JsonObject[], graph: OwnerGraph): string[] {
+  const objects = [
+    ...new Set(roots.flatMap((root) => [root, ...graph.descendantsOf(root).map(({ object }) => object)])),
+  ];
+  const ofKind = (kind: string): JsonObject[] => objects.filter((object) => kindOf(object) === kind);
+  const pods = ofKind('Pod').filter((pod) => !isPodFinished(pod));
+  const gpus = gpusHeldBy(pods);
+  const storage = ofKind('PersistentVolumeClaim').reduce(
+    (total, claim) =>
+      total +
+      (amountsIn(at(claim, 'status', 'capacity') ?? at(claim, 'spec', 'resources', 'requests')).get('storage') ?? 0n),
+    0n,
+  );
+  return [
+    ...(pods.length > 0 ? [count(pods.length, 'pod')] : []),
+    ...(gpus > 0 ? [count(gpus, 'GPU')] : []),
+    ...(storage > 0n ? [`${formatAmount(storage)} of storage`] : []),
+    ...ofKind('Workload').flatMap(reservedBy),
+  ];
+}
+
+function reservedBy(workload: JsonObject): string[] {
+  if (trueCondition(workload, 'Finished')) return [];
+  const total = new Map<string, bigint>();
+  for (const assignment of listAt(workload, 'status', 'admission', 'podSetAssignments')) {
+    for (const [name, amount] of amountsIn(at(assignment, 'resourceUsage')))
+      total.set(name, (total.get(name) ?? 0n) + amount);
+  }
+  const queue = stringAt(workload, 'status', 'admission', 'clusterQueue') ?? '';
+  return [...total].map(([name, amount]) => `${formatAmount(amount)} ${name} of ClusterQueue ${queue}`);
+}

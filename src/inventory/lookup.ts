@@ -1,0 +1,61 @@
+// Objects other than jobs and pods, asked for in as few requests as will do.
+import { groupBy, uniqueBy } from '../json/group.ts';
+import { memoize } from '../json/memoize.ts';
+import type { JsonObject } from '../json/value.ts';
+import type { ResourceName } from '../kinds/kind.ts';
+import { resourceId } from '../kinds/registry.ts';
+import { nameOf, namespaceOf, qualifiedName } from '../objects/metadata.ts';
+import type { Answer, EvidenceRequest } from './evidence.ts';
+import type { Context } from './inventory.ts';
+
+export interface Address {
+  resource: ResourceName;
+  namespace?: string;
+  name: string;
+}
+
+const MOST_SINGLE_READS = 10;
+
+/** One list for all that was read, so that requests do not grow with jobs or namespaces. */
+export function listInScope(
+  resource: ResourceName,
+  { inventory }: Context,
+  more: { fieldSelector?: string; optional?: boolean } = {},
+): EvidenceRequest & { type: 'list' } {
+  return { type: 'list', resource, namespace: inventory.snapshot.namespace, ...more };
+}
+
+const rosterOf = (resource: ResourceName, { inventory }: Context): EvidenceRequest & { type: 'roster' } => ({
+  ...{ type: 'roster', resource, optional: true },
+  namespace: inventory.snapshot.namespace,
+});
+
+const presenceRequest = ({ resource, namespace, name }: Address): EvidenceRequest & { type: 'presence' } => ({
+  ...{ type: 'presence', resource, namespace, name },
+});
+
+/** A few objects are read one by one, which needs fewer rights. Many are listed, where that is allowed. */
+export function presenceRequests(addresses: readonly Address[], context: Context): EvidenceRequest[] {
+  return [...groupBy(addresses, ({ resource }) => resourceId(resource)).values()].flatMap((same): EvidenceRequest[] => {
+    const distinct = uniqueBy(same, ({ namespace = '', name }) => `${namespace}/${name}`);
+    const roster = rosterOf(same[0].resource, context);
+    const listable =
+      context.inventory.snapshot.from === 'cluster' && context.evidence.answer(roster).state !== 'unreadable';
+    return distinct.length > MOST_SINGLE_READS && listable ? [roster] : distinct.map(presenceRequest);
+  });
+}
+
+const byQualifiedName = memoize(
+  (objects: readonly JsonObject[]) =>
+    new Map(objects.map((one) => [qualifiedName({ namespace: namespaceOf(one) ?? null, name: nameOf(one) }), one])),
+);
+
+export function presenceOf(address: Address, context: Context): Answer<JsonObject> {
+  const single = context.evidence.answer(presenceRequest(address));
+  const roster = context.evidence.answer(rosterOf(address.resource, context));
+  if (single.state !== 'unasked' || roster.state === 'unasked') return single;
+  if (roster.state !== 'present') return roster;
+  const known = byQualifiedName(roster.value);
+  const value = known.get(`${address.namespace ?? ''}/${address.name}`) ?? known.get(address.name);
+  return value ? { state: 'present', value } : { state: 'absent' };
+}

@@ -1,0 +1,74 @@
+// The Deployments that run a kind's operator, and their pods and logs.
+import { uniqueBy } from '../json/group.ts';
+import { memoize } from '../json/memoize.ts';
+import { listAt, numberAt, objectAt, stringAt, type JsonObject } from '../json/value.ts';
+import type { JobKind } from '../kinds/kind.ts';
+import { POD_RESOURCE, WORKLOADS } from '../kinds/resources.ts';
+import { statusesOf, waitingReason } from '../objects/containers.ts';
+import { isTerminating, nameOf, namespaceOf } from '../objects/metadata.ts';
+import { phaseOf } from '../objects/pods.ts';
+import { isBlocker } from './decoding.ts';
+import type { EvidenceRequest } from './evidence.ts';
+import type { Context, Inventory } from './inventory.ts';
+import { overdueJobs } from './waiting.ts';
+
+export interface Installation {
+  deployment: JsonObject;
+  container: string;
+}
+
+export const ALL_DEPLOYMENTS = { type: 'list', resource: WORKLOADS.Deployment } as const;
+const MOST_LOGS = 3;
+
+export const hasOwnOperator = ({ profiles }: JobKind): boolean => profiles.some(({ program }) => program);
+
+/** The kinds whose operator shows signs of having stopped. */
+export const troubledKinds = memoize((inventory: Inventory): JobKind[] =>
+  [...new Set([...overdueJobs(inventory), ...inventory.selected.filter(isBlocker)].map(({ kind }) => kind))].filter(
+    hasOwnOperator,
+  ),
+);
+
+/** Found by image, as names and labels vary with the way it was installed. Undefined if Deployments are out of sight. */
+export function installationsOf({ profiles }: JobKind, { evidence }: Context): Installation[] | undefined {
+  return evidence.value(ALL_DEPLOYMENTS)?.flatMap((deployment) => {
+    const container = listAt(deployment, 'spec', 'template', 'spec', 'containers').find((one) =>
+      profiles.some(({ program }) => program?.test(stringAt(one, 'image') ?? '')),
+    );
+    // Some charts run their webhook from the same image.
+    return container && !nameOf(deployment).includes('webhook')
+      ? { deployment, container: stringAt(container, 'name') ?? '' }
+      : [];
+  });
+}
+
+export const isScaledToZero = ({ deployment }: Installation): boolean => numberAt(deployment, 'spec', 'replicas') === 0;
+export const isAvailable = ({ deployment }: Installation): boolean =>
+  !!numberAt(deployment, 'status', 'availableReplicas');
+
+export function podsRequest({ deployment }: Installation): EvidenceRequest & { type: 'list' } {
+  const labels = Object.entries(objectAt(deployment, 'spec', 'selector', 'matchLabels')).flatMap(([key, value]) =>
+    typeof value === 'string' && /^[\w./-]+=[\w.-]*$/.test(`${key}=${value}`) ? `${key}=${value}` : [],
+  );
+  return { type: 'list', resource: POD_RESOURCE, namespace: namespaceOf(deployment), labelSelector: labels.join(',') };
+}
+
+export function podsRunning(installation: Installation, { evidence }: Context): JsonObject[] {
+  return (evidence.value(podsRequest(installation)) ?? []).filter(
+    (pod) => !isTerminating(pod) && nameOf(pod).startsWith(nameOf(installation.deployment).slice(0, 50)),
+  );
+}
+
+export function logRequests(installation: Installation, context: Context): (EvidenceRequest & { type: 'log' })[] {
+  const started = podsRunning(installation, context).filter((pod) => phaseOf(pod) === 'Running');
+  return started.slice(0, MOST_LOGS).map((pod) => ({
+    ...{ type: 'log', namespace: namespaceOf(pod) ?? '', pod: nameOf(pod), container: installation.container },
+    previous: statusesOf(pod).some((status) => waitingReason(status) === 'CrashLoopBackOff'),
+  }));
+}
+
+export const installationsOfAll = (kinds: readonly JobKind[], context: Context): Installation[] =>
+  uniqueBy(
+    kinds.flatMap((kind) => installationsOf(kind, context) ?? []),
+    ({ deployment }) => deployment,
+  );

@@ -1,0 +1,65 @@
+// Which roles of a job have yet to start, and the pods that the operator would make for them.
+import { memoize } from '../json/memoize.ts';
+import { startsWith, type Path } from '../json/path.ts';
+import { isObject, listAt, objectAt, omitKeys, stringAt, type JsonObject } from '../json/value.ts';
+import type { Role } from '../kinds/kind.ts';
+import { templateOf } from '../kinds/templates.ts';
+import { decodeJob } from './decoding.ts';
+import { allPodsOf, type Job } from './job.ts';
+
+export const podsIn = (job: Job, role: Role): JsonObject[] =>
+  job.pods.filter((pod) => pod.role === role).map(({ raw }) => raw);
+
+/** The roles that should have pods, and have none. */
+export const rolesWithoutPods = memoize((job: Job): Role[] => {
+  const started = new Set(job.pods.map(({ role }) => role));
+  // Pods that cannot be told apart may be any role's.
+  if (started.has(undefined) || allPodsOf(job).length > job.pods.length) return [];
+  if (job.stored && !job.podsKnown && job.state !== 'Pending') return [];
+  return job.roles.filter((role) => !started.has(role) && role.replicas !== 0 && !(role.onDemand && started.size > 0));
+});
+
+/** The role's template, if it is all that the pod is made from and every part of it can be read. */
+export function wholeTemplateOf(job: Job, role: Role): JsonObject | undefined {
+  const template = templateOf(job.raw, role);
+  if (role.partial || job.kind.isGeneric || !isObject(template)) return undefined;
+  const { faults } = decodeJob(job);
+  return faults.some(({ path }) => role.composed ?? startsWith(path, role.template)) ? undefined : template;
+}
+
+export function isOverwritten({ operator }: Job, role: Role, path: Path): boolean {
+  return operator.candidates.some(({ overwrites }) =>
+    overwrites.some(
+      (overwrite) =>
+        startsWith(path, overwrite.path) &&
+        (overwrite.roles?.some((name) => name.toLowerCase() === role.name.toLowerCase()) ?? true),
+    ),
+  );
+}
+
+export const suppliedVolumesOf = (job: Job): string[] => [
+  ...new Set(job.operator.candidates.flatMap(({ suppliedVolumes }) => suppliedVolumes?.(job.raw) ?? [])),
+];
+
+/** Nothing in it depends on the job's name, so jobs with the same template share one dry-run. */
+export function podToCreate(job: Job, role: Role): JsonObject | undefined {
+  const template = wholeTemplateOf(job, role);
+  if (!template) return undefined;
+  const written = objectAt(template, 'spec');
+  const spec = omitKeys(
+    written,
+    Object.keys(written).filter((key) => isOverwritten(job, role, ['spec', key])),
+  );
+  const own = listAt(spec, 'volumes');
+  const supplied = suppliedVolumesOf(job).filter((name) => !own.some((volume) => stringAt(volume, 'name') === name));
+  const [labels, annotations] = [
+    objectAt(template, 'metadata', 'labels'),
+    objectAt(template, 'metadata', 'annotations'),
+  ];
+  return {
+    ...{ apiVersion: 'v1', kind: 'Pod', metadata: { generateName: PROBE_PREFIX, labels, annotations } },
+    spec: { ...spec, volumes: [...own, ...supplied.map((name) => ({ name, emptyDir: {} }))] },
+  };
+}
+
+export const PROBE_PREFIX = 'mljob-probe-';

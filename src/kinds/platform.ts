@@ -1,0 +1,10 @@
+import type { JsonObject } from '../json/value.ts';
+
+/** A platform whose objects are known only by their looks. */
+export interface Platform {
+  name: string;
+  /** The Deployment that serves them. */
+  server: string;
+  /** Signs that it made the object. One alone may be chance. */
+  marks: (object: JsonObject, templates: () => readonly JsonObject[]) => string[];
+}

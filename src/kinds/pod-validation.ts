@@ -1,0 +1,128 @@
+// The common reasons for which the API server refuses a pod that decodes. Paths are within the template.
+import { amountsIn, formatAmount, isExtendedResource } from '../decode/amounts.ts';
+import { groupBy } from '../json/group.ts';
+import type { Path } from '../json/path.ts';
+import { at, isObject, objectAt, stringAt, type Json, type JsonObject } from '../json/value.ts';
+import { preview } from '../text/phrases.ts';
+import type { Problem } from './kind.ts';
+import { itemsAt } from './templates.ts';
+
+type Item = ReturnType<typeof itemsAt>[number];
+
+const DNS_LABEL = /^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/;
+const LABEL_VALUE = /^([A-Za-z\d]([\w.-]{0,61}[A-Za-z\d])?)?$/;
+/** Text that some other tool will replace. */
+const PLACEHOLDER = /[$<{]/;
+const PULL_POLICIES = ['', 'Always', 'IfNotPresent', 'Never'];
+
+const problem = (path: Path, summary: string, remedy: string): Problem[] => [{ path, summary, remedy }];
+const nameIn = (item: JsonObject): string => stringAt(item, 'name') ?? '';
+
+export const containersOf = (template: Json): Item[] =>
+  ['containers', 'initContainers'].flatMap((list) => itemsAt(template, 'spec', list));
+
+export const mountsOf = (template: Json): Item[] =>
+  containersOf(template).flatMap(({ path }) =>
+    ['volumeMounts', 'volumeDevices'].flatMap((list) => itemsAt(template, ...path, list)),
+  );
+
+/** `supplied` are the volumes that the operator adds. */
+export function podProblems(template: Json, supplied: readonly string[]): Problem[] {
+  if (itemsAt(template, 'spec', 'containers').length === 0) {
+    return problem(['spec', 'containers'], 'The template has no containers.', 'Add one.');
+  }
+  const [containers, volumes] = [containersOf(template), itemsAt(template, 'spec', 'volumes')];
+  const declared = new Set([...supplied, ...volumes.map(({ item }) => nameIn(item))]);
+  const loose = mountsOf(template).filter(({ item }) => !declared.has(nameIn(item)));
+  return [
+    ...nameProblems(containers, 'container'),
+    ...nameProblems(volumes, 'volume'),
+    ...containers.flatMap((container) => [...containerProblems(template, container), ...resourceProblems(container)]),
+    ...loose.flatMap(({ item, path }) =>
+      problem(
+        [...path, 'name'],
+        `There is no volume named "${nameIn(item)}" to mount.`,
+        'Add the volume, or mend the name.',
+      ),
+    ),
+    ...labelProblems(template),
+  ];
+}
+
+function nameProblems(items: readonly Item[], noun: string): Problem[] {
+  return [...groupBy(items, ({ item }) => nameIn(item))].flatMap(([name, [first, second]]) => {
+    const path = [...first.path, 'name'];
+    if (!name) return problem(path, `A ${noun} has no name.`, 'Give it one.');
+    if (second) return problem([...second.path, 'name'], `Two ${noun}s are named ${name}.`, 'Rename one.');
+    if (DNS_LABEL.test(name) || PLACEHOLDER.test(name)) return [];
+    return problem(
+      path,
+      `The ${noun} name ${preview(name)} is not a DNS label.`,
+      'Use at most 63 lower-case letters, digits and dashes.',
+    );
+  });
+}
+
+function containerProblems(template: Json, { item, path }: Item): Problem[] {
+  const policy = stringAt(item, 'imagePullPolicy') ?? '';
+  const mounts = groupBy(itemsAt(template, ...path, 'volumeMounts'), (mount) => stringAt(mount.item, 'mountPath'));
+  const twofold = itemsAt(template, ...path, 'env').filter((env) => env.item.value && isObject(env.item.valueFrom));
+  return [
+    ...(item.image ? [] : problem([...path, 'image'], `Container ${nameIn(item)} has no image.`, 'Give it one.')),
+    ...(PULL_POLICIES.includes(policy) || PLACEHOLDER.test(policy)
+      ? []
+      : problem(
+          [...path, 'imagePullPolicy'],
+          `${preview(policy)} is no pull policy.`,
+          'Write Always, IfNotPresent or Never.',
+        )),
+    ...[...mounts].flatMap(([mountPath, [first, second]]) => {
+      if (!mountPath) return problem([...first.path, 'mountPath'], 'A mount has no mountPath.', 'Give it one.');
+      return second
+        ? problem([...second.path, 'mountPath'], `Two volumes are mounted at ${mountPath}.`, 'Move one.')
+        : [];
+    }),
+    ...twofold.flatMap((env) =>
+      problem([...env.path, 'valueFrom'], `Env ${nameIn(env.item)} has both a value and a valueFrom.`, 'Remove one.'),
+    ),
+  ];
+}
+
+function resourceProblems({ item, path }: Item): Problem[] {
+  const [requests, limits] = [amountsIn(at(item, 'resources', 'requests')), amountsIn(at(item, 'resources', 'limits'))];
+  return [...new Set([...requests.keys(), ...limits.keys()])].flatMap((name) => {
+    const [request, limit] = [requests.get(name), limits.get(name)];
+    const place = [...path, 'resources', request === undefined ? 'limits' : 'requests', name];
+    const asked = formatAmount(request ?? limit ?? 0n);
+    if (isExtendedResource(name) && limit === undefined) {
+      return problem(
+        place,
+        `${name} is requested without a limit, which Kubernetes refuses.`,
+        `Set the limit to ${asked} too.`,
+      );
+    }
+    if (limit === undefined) return [];
+    if (request !== undefined && (request > limit || (isExtendedResource(name) && request !== limit))) {
+      const rule = isExtendedResource(name) ? 'must equal' : 'may not exceed';
+      return problem(
+        place,
+        `The request for ${name} (${asked}) ${rule} its limit (${formatAmount(limit)}).`,
+        'Change one of them.',
+      );
+    }
+    const isFraction = isExtendedResource(name) && limit % 1000n !== 0n;
+    return isFraction ? problem(place, `${name} comes in whole units.`, 'Ask for a whole number.') : [];
+  });
+}
+
+function labelProblems(template: Json): Problem[] {
+  return Object.entries(objectAt(template, 'metadata', 'labels')).flatMap(([key, value]) =>
+    typeof value !== 'string' || LABEL_VALUE.test(value) || PLACEHOLDER.test(value)
+      ? []
+      : problem(
+          ['metadata', 'labels', key],
+          `${preview(value)} cannot be the value of a label.`,
+          'Use at most 63 letters, digits, dashes, dots and underscores, or make it an annotation.',
+        ),
+  );
+}

@@ -1,0 +1,57 @@
+// Apache Submarine, whose older releases and Helm installs give what they create no ownerReference.
+import { listAt, stringAt, type JsonObject } from '../json/value.ts';
+import { kindOf, labelOf, nameOf, namespaceOf } from '../objects/metadata.ts';
+import type { Platform } from './platform.ts';
+import { containersOf } from './pod-validation.ts';
+
+const STORAGE_CLASSES = ['notebook-storageclass', 'submarine-storageclass'];
+
+function envMarks(templates: () => readonly JsonObject[], prefix: string): string[] {
+  const names = templates()
+    .flatMap(containersOf)
+    .flatMap(({ item }) => listAt(item, 'env').map((env) => stringAt(env, 'name') ?? ''));
+  return [...new Set(names.filter((name) => name.startsWith(prefix)))].map((name) => `env ${name}`);
+}
+
+const labelMarks = (object: JsonObject, ...keys: string[]): string[] =>
+  keys.filter((key) => labelOf(object, key) !== undefined).map((key) => `label ${key}`);
+
+function routeMarks(route: JsonObject): string[] {
+  const prefix = `/notebook/${namespaceOf(route) ?? ''}/${nameOf(route)}/`;
+  const rule = listAt(route, 'spec', 'routes').find((one) =>
+    stringAt(one, 'match')?.includes(`PathPrefix(\`${prefix}\`)`),
+  );
+  return rule && stringAt(rule, 'services', 0, 'name') === nameOf(route)
+    ? [`path prefix ${prefix}`, `service ${nameOf(route)}`]
+    : [];
+}
+
+export const submarine: Platform = {
+  name: 'Submarine',
+  server: 'submarine-server',
+  marks(object, templates) {
+    const name = nameOf(object);
+    switch (kindOf(object)) {
+      case 'TFJob':
+      case 'PyTorchJob':
+      case 'XGBoostJob':
+        return [
+          ...labelMarks(object, 'submarine-experiment-name'),
+          ...(/^experiment-\d{13}-\d{4,}$/.test(name) ? ['its name'] : []),
+          ...envMarks(templates, 'SUBMARINE_T'),
+        ];
+      case 'Notebook':
+        return [...labelMarks(object, 'notebook-owner-id'), ...envMarks(templates, 'SUBMARINE_SERVER_')];
+      case 'PersistentVolumeClaim': {
+        const storageClass = stringAt(object, 'spec', 'storageClassName') ?? '';
+        return name.startsWith('notebook-pvc-') && STORAGE_CLASSES.includes(storageClass)
+          ? ['its name', `class ${storageClass}`]
+          : [];
+      }
+      case 'IngressRoute':
+        return routeMarks(object);
+      default:
+        return [];
+    }
+  },
+};

@@ -1,0 +1,55 @@
+import { toDotted, toPointer } from '../json/path.ts';
+import type { Candidate, LogMatch } from '../logs/match.ts';
+import { describeRef } from '../objects/metadata.ts';
+import { count, truncate } from '../text/phrases.ts';
+import { printable } from '../text/printable.ts';
+import { paragraph } from './layout.ts';
+import type { Style } from './style.ts';
+
+const MOST_CANDIDATES = 5;
+const MOST_LINES = 20;
+
+export function logMatchJson({ line, lineNumber, count, candidates, note }: LogMatch): object {
+  return {
+    ...{ line, lineNumber, count, note },
+    candidates: candidates.map(({ job, path, confidence }) => ({
+      object: job.ref,
+      path: path && toPointer(path),
+      confidence,
+    })),
+  };
+}
+
+function candidateLines(candidates: readonly Candidate[], style: Style): string[] {
+  const rest = candidates.length - MOST_CANDIDATES;
+  const jobs = new Set(candidates.filter(({ confidence }) => confidence !== 'low').map(({ job }) => job));
+  return [
+    ...(jobs.size > 1 ? [`  ${jobs.size} jobs fit equally well, and each has to be mended:`] : []),
+    ...candidates
+      .slice(0, MOST_CANDIDATES)
+      .flatMap(({ job, path, confidence }) => [
+        `  ${style.bold(printable(describeRef(job.ref)))} ${style.dim(`(${confidence} confidence)`)}`,
+        ...(path ? [`    ${style.cyan(printable(toDotted(path)))}`] : []),
+      ]),
+    ...(rest > 0 ? [`  and ${rest} more`] : []),
+  ];
+}
+
+export function logMatchesReport(matches: readonly LogMatch[], style: Style): string[] {
+  if (matches.length === 0) return ['The log has no decode error, and no error that names a job.', ''];
+  const rest = matches.length - MOST_LINES;
+  const telling =
+    rest > 0
+      ? matches.toSorted((first, second) => Number(!first.candidates[0]) - Number(!second.candidates[0]))
+      : matches;
+  return [
+    ...telling
+      .slice(0, MOST_LINES)
+      .flatMap(({ line, lineNumber, count: times, candidates, note }) => [
+        `${style.bold(`Log line ${lineNumber}`)}${times > 1 ? ` (${times} times)` : ''}: ${style.dim(printable(truncate(line, 160)))}`,
+        ...(note ? paragraph(note, '  ', style) : candidateLines(candidates, style)),
+        '',
+      ]),
+    ...(rest > 0 ? [`${count(rest, 'more line is', 'more lines are')} in the output of -o json.`, ''] : []),
+  ];
+}

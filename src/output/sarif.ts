@@ -1,0 +1,66 @@
+// SARIF 2.1.0, for code scanning in pipelines.
+import { isAbsolute } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Skipped } from '../inventory/snapshot.ts';
+import { toDotted, toPointer } from '../json/path.ts';
+import { describeRef } from '../objects/metadata.ts';
+import type { Finding, Rule } from '../rules/rule.ts';
+
+const LEVELS = { error: 'error', warning: 'warning', info: 'note' } as const;
+
+interface Run {
+  version: string;
+  rules: readonly Rule[];
+  findings: readonly Finding[];
+  ignored: readonly Finding[];
+  skipped: readonly Skipped[];
+  complete: boolean;
+}
+
+export function sarifLog({ version, rules, findings, ignored, skipped, complete }: Run): object {
+  const describeRule = ({ id, category, summary, explanation }: Rule): object => ({
+    ...{ id, shortDescription: { text: summary }, fullDescription: { text: explanation.join('\n\n') } },
+    properties: { tags: [category] },
+  });
+  const resultOf = (finding: Finding): object =>
+    result(
+      finding,
+      rules.findIndex(({ id }) => id === finding.rule),
+    );
+  const notifications = skipped.map(({ what, reason }) => ({
+    level: 'warning',
+    message: plain(`Not checked: ${what}: ${reason}`),
+  }));
+  const run = {
+    tool: { driver: { name: 'kubectl-mljob', version, rules: rules.map(describeRule) } },
+    invocations: [{ executionSuccessful: complete, toolExecutionNotifications: notifications }],
+    results: findings.map(resultOf),
+    properties: { ignored: ignored.length },
+  };
+  return { $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] };
+}
+
+/** In a SARIF message, `[text](target)` is a link. */
+const plain = (text: string): { text: string } => ({ text: text.replace(/\[([^[\]]*)\](?=\()/g, '\\[$1\\]') });
+
+function uriOf(file: string): string {
+  if (isAbsolute(file)) return pathToFileURL(file).href;
+  const steps = file.split(process.platform === 'win32' ? /[\\/]/ : '/').filter((step) => step !== '.');
+  return steps.map((step) => encodeURIComponent(Buffer.from(step).toString())).join('/');
+}
+
+function result({ rule, severity, object, path, message, remedy, source }: Finding, ruleIndex: number): object {
+  const name = describeRef(object);
+  const physicalLocation =
+    source && source.file !== '<stdin>'
+      ? { artifactLocation: { uri: uriOf(source.file) }, region: { startLine: source.line } }
+      : undefined;
+  return {
+    ...{ ruleId: rule, ruleIndex, level: LEVELS[severity] },
+    message: plain(`${name}${path ? `, ${toDotted(path)}` : ''}: ${message} ${remedy}`),
+    locations: [
+      { physicalLocation, logicalLocations: [{ kind: 'resource', name: object.name, fullyQualifiedName: name }] },
+    ],
+    partialFingerprints: { 'objectAndPath/v1': `${name} ${path ? toPointer(path) : ''}` },
+  };
+}

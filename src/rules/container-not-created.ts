@@ -1,0 +1,78 @@
+import { describeEvent, latestEvent, warningEvents } from '../inventory/events.ts';
+import { kubectlCommand } from '../inventory/inventory.ts';
+import type { Job } from '../inventory/job.ts';
+import { activeJobs, GRACE_MS } from '../inventory/waiting.ts';
+import { at, stringAt, type JsonObject } from '../json/value.ts';
+import { statusesOf, waitingReason } from '../objects/containers.ts';
+import { createdAt, isTerminating, nameOf } from '../objects/metadata.ts';
+import { phaseOf } from '../objects/pods.ts';
+import { sentence, truncate } from '../text/phrases.ts';
+import { exampleJob, examplePod } from './examples.ts';
+import { inJob } from './placing.ts';
+import type { Context, Report, Rule } from './rule.ts';
+
+const REFUSED = /^(CreateContainer(Config)?Error|RunContainerError)$/;
+const SET_UP_FAILURE = /^Failed(Mount|AttachVolume|MapVolume|CreatePodSandBox)$/;
+
+export const containerNotCreated: Rule = {
+  id: 'container-not-created',
+  category: 'runtime',
+  summary: 'A pod that has a node, and whose containers the kubelet cannot set up.',
+  explanation: [
+    "A key that is missing from a Secret, a user that runAsNonRoot forbids or a command that does not exist shows in the container's status, and is an error. A volume or network that has not come up after five minutes shows in the pod's events, and is a warning.",
+  ],
+  example:
+    exampleJob() +
+    examplePod(
+      "phase: Pending\ncontainerStatuses:\n  - name: pytorch\n    state: {waiting: {reason: CreateContainerConfigError, message: couldn't find key token in Secret hub}}",
+    ),
+  yieldsTo: ['missing-reference'],
+
+  needs: (context) =>
+    activeJobs(context.inventory).some((job) => slowPods(job, context).length > 0) ? [warningEvents(context)] : [],
+  check: (context) =>
+    activeJobs(context.inventory).flatMap((job) => refused(job, context) ?? stalled(job, context) ?? []),
+};
+
+function slowPods(job: Job, { inventory }: Context): JsonObject[] {
+  return job.pods
+    .map(({ raw }) => raw)
+    .filter((pod) => phaseOf(pod) === 'Pending' && at(pod, 'spec', 'nodeName') && !isTerminating(pod))
+    .filter(
+      (pod) => !statusesOf(pod).some((status) => at(status, 'state', 'running') ?? at(status, 'state', 'terminated')),
+    )
+    .filter((pod) => inventory.snapshot.now - (createdAt(pod) ?? Infinity) >= GRACE_MS);
+}
+
+function refused(job: Job, { inventory }: Context): Report | undefined {
+  for (const { raw } of job.pods) {
+    const status = statusesOf(raw).find((one) => REFUSED.test(waitingReason(one)));
+    if (!status) continue;
+    const said = stringAt(status, 'state', 'waiting', 'message') ?? waitingReason(status);
+    return {
+      ...inJob(job),
+      severity: 'error',
+      brief: `${waitingReason(status)}: ${nameOf(raw)}`,
+      message: `Container ${stringAt(status, 'name') ?? ''} of pod ${nameOf(raw)} cannot be started: ${sentence(truncate(said, 500))}`,
+      remedy: 'Mend what the message names. The kubelet keeps trying, but waiting alone will not help.',
+      commands: [kubectlCommand(inventory, job.ref.namespace, 'describe', 'pod', nameOf(raw))],
+    };
+  }
+  return undefined;
+}
+
+function stalled(job: Job, context: Context): Report | undefined {
+  const pods = slowPods(job, context);
+  const event = pods.length > 0 && latestEvent(context.evidence.value(warningEvents(context)), pods, SET_UP_FAILURE);
+  if (!event) return undefined;
+  const pod = stringAt(event, 'involvedObject', 'name') ?? '';
+  return {
+    ...inJob(job),
+    severity: 'warning',
+    brief: `${stringAt(event, 'reason') ?? ''}: ${pod}`,
+    message: `Pod ${pod} has a node, but has not been set up: ${sentence(truncate(stringAt(event, 'message') ?? '', 500))}`,
+    evidence: [describeEvent(event)],
+    remedy: 'Mend what the event names. The kubelet keeps trying.',
+    commands: [kubectlCommand(context.inventory, job.ref.namespace, 'describe', 'pod', pod)],
+  };
+}

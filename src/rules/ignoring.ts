@@ -1,0 +1,35 @@
+import type { Exemption, Inventory } from '../inventory/inventory.ts';
+import { ancestorsOf } from '../inventory/job.ts';
+import type { JsonObject } from '../json/value.ts';
+import { annotationOf, labelsOf } from '../objects/metadata.ts';
+import type { Finding } from './rule.ts';
+
+export const IGNORE_ANNOTATION = 'kubectl-mljob/ignore';
+const EVERYTHING = ['all', '*'];
+
+const names = ({ rule, category }: Finding, words: readonly string[]): boolean =>
+  words.some((word) => word === rule || word === category || EVERYTHING.includes(word));
+
+/** What a job's annotation or labels ask for holds for the jobs that it created, too. */
+export function ignoredBy({ jobs, query: { exemptions = [] } }: Inventory): (finding: Finding) => boolean {
+  const byRef = new Map(jobs.map((job) => [job.ref, job]));
+  return (finding) => {
+    const job = byRef.get(finding.object);
+    const objects = job ? [job, ...ancestorsOf(job)].map(({ raw }) => raw) : [finding.raw ?? {}];
+    // A job's author does not get to hide that it holds up other people's jobs.
+    const stallsOthers = finding.impact?.scope === 'operator' && !!finding.affected?.length;
+    return objects.some(
+      (object) =>
+        (!stallsOthers && names(finding, annotationOf(object, IGNORE_ANNOTATION)?.split(/[\s,]+/) ?? [])) ||
+        exemptions.some((exemption) => exempts(exemption, finding, object)),
+    );
+  };
+}
+
+function exempts({ rules, namespaces, labels }: Exemption, finding: Finding, object: JsonObject): boolean {
+  return (
+    (!rules || names(finding, rules)) &&
+    (!namespaces || namespaces.includes(finding.object.namespace ?? '')) &&
+    labels(labelsOf(object))
+  );
+}

@@ -1,0 +1,58 @@
+import { containerField } from '../inventory/failures.ts';
+import { kubectlCommand } from '../inventory/inventory.ts';
+import { activeJobs } from '../inventory/waiting.ts';
+import { groupBy } from '../json/group.ts';
+import { stringAt } from '../json/value.ts';
+import { containerNamed, statusesOf, waitingReason } from '../objects/containers.ts';
+import { nameOf } from '../objects/metadata.ts';
+import { count, sentence, truncate } from '../text/phrases.ts';
+import { exampleJob, examplePod } from './examples.ts';
+import { inJob } from './placing.ts';
+import type { Rule } from './rule.ts';
+
+const PULL_FAILURE = /^(ErrImagePull|ImagePullBackOff|InvalidImageName|ErrImageNeverPull)$/;
+const PASSING = /timeout|deadline exceeded|toomanyrequests|rate limit|QPS exceeded|connection reset|\b(429|50[023])\b/i;
+const DENIED = /unauthori[sz]ed|denied|forbidden|authenticat|no basic auth/i;
+
+export const imagePull: Rule = {
+  id: 'image-pull',
+  category: 'runtime',
+  summary: 'An image that the node cannot pull.',
+  explanation: [
+    'The finding quotes the kubelet, and is made once for each image in a namespace. A registry that is slow or rate-limited gives a warning, as the kubelet keeps trying; anything else is an error.',
+  ],
+  example:
+    exampleJob() +
+    examplePod('phase: Pending\ncontainerStatuses:\n  - {name: pytorch, state: {waiting: {reason: ImagePullBackOff}}}'),
+
+  check: ({ inventory }) =>
+    activeJobs(inventory).flatMap((job) => {
+      const stuck = job.pods.flatMap((pod) =>
+        statusesOf(pod.raw)
+          .filter((status) => PULL_FAILURE.test(waitingReason(status)))
+          .map((status) => {
+            const container = stringAt(status, 'name') ?? '';
+            return { ...pod, status, container, image: stringAt(containerNamed(pod.raw, container), 'image') ?? '' };
+          }),
+      );
+      return [...groupBy(stuck, ({ image }) => image)].map(([image, all]) => {
+        const [{ raw, role, status, container }] = all;
+        const said = truncate(stringAt(status, 'state', 'waiting', 'message') ?? '', 500);
+        const isPassing = PASSING.test(said.replaceAll(image, ''));
+        const cure = DENIED.test(said)
+          ? 'Check the name, and the imagePullSecrets for this registry.'
+          : "Check the image's name and tag, and any imagePullSecrets.";
+        return {
+          ...inJob(job, containerField(job, role, container, 'image')),
+          severity: isPassing ? 'warning' : 'error',
+          value: image,
+          brief: `Cannot pull ${truncate(image, 50)}`,
+          message: `The image ${image} cannot be pulled for ${count(new Set(all.map((one) => one.raw)).size, 'pod')}.`,
+          evidence: [sentence(`${waitingReason(status)} in ${nameOf(raw)}${said && `: ${said}`}`)],
+          remedy: isPassing ? 'Waiting may help: the registry is slow or busy.' : `${cure} Waiting will not help.`,
+          commands: [kubectlCommand(inventory, job.ref.namespace, 'describe', 'pod', nameOf(raw))],
+          cause: `${job.ref.namespace ?? ''} ${image}`,
+        };
+      });
+    }),
+};

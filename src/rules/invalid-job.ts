@@ -1,0 +1,55 @@
+import { fatalFaults } from '../inventory/decoding.ts';
+import { allPodsOf, isCopy, isFinished, type Job } from '../inventory/job.ts';
+import { overlaps } from '../json/path.ts';
+import { at } from '../json/value.ts';
+import type { Problem } from '../kinds/kind.ts';
+import { isTerminating } from '../objects/metadata.ts';
+import { repairCommand, setFlag } from './fix-advice.ts';
+import { inJob } from './placing.ts';
+import { describeProblem } from './problem-report.ts';
+import type { Rule } from './rule.ts';
+
+export const invalidJob: Rule = {
+  id: 'invalid-job',
+  category: 'invalid',
+  summary: "A job that breaks its operator's own rules.",
+  explanation: [
+    'Operators have rules that no CRD states: the name of the training container, the spelling of roles, how many replicas a role may have. The names that they make for pods, Jobs and Services must be DNS labels of at most 63 characters. A job that breaks such a rule gets an event at best, and often only a line in the log.',
+    'A job that has its pods has shown that its operator accepts it. It is reported only for what fails later, such as the name of a Service.',
+  ],
+  example: `
+apiVersion: kubeflow.org/v1
+kind: TFJob
+metadata: {name: misnamed}
+spec:
+  tfReplicaSpecs:
+    Worker:
+      template:
+        spec:
+          containers:
+            - {name: trainer, image: example.com/trainer:1.0} # must be named tensorflow
+`,
+
+  check: ({ inventory }) =>
+    inventory.selected.flatMap((job) =>
+      problemsOf(job).map(({ mend, ...problem }) => ({
+        ...inJob(job, problem.path),
+        ...describeProblem(job, problem),
+        value: mend?.from ? undefined : at(job.raw, ...problem.path),
+        fix: mend && { safe: false, options: [mend] },
+        commands: mend && [repairCommand(job, inventory, 'fix', ...(mend.from ? [] : setFlag(mend)))],
+      })),
+    ),
+};
+
+function problemsOf(job: Job): Problem[] {
+  const { validate } = job.operator.profile;
+  if (!validate || !job.operator.knowsVersion || isCopy(job)) return [];
+  if (job.state === 'Succeeded' || isTerminating(job.raw)) return [];
+  const hasStarted = job.stored && (job.state === 'Running' || allPodsOf(job).length > 0);
+  return validate(job.raw, job.roles).filter(
+    ({ path, despitePods }) =>
+      (!hasStarted || (despitePods && !isFinished(job))) &&
+      !fatalFaults(job).some((fault) => overlaps(fault.path, path)),
+  );
+}

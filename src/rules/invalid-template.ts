@@ -1,0 +1,60 @@
+import { decodeJob } from '../inventory/decoding.ts';
+import { isFinished, type Job } from '../inventory/job.ts';
+import { rolesWithoutPods, suppliedVolumesOf, wholeTemplateOf } from '../inventory/roles.ts';
+import { uniqueBy } from '../json/group.ts';
+import { startsWith, toPointer } from '../json/path.ts';
+import type { Problem, Role } from '../kinds/kind.ts';
+import { podProblems } from '../kinds/pod-validation.ts';
+import { pathInJob } from '../kinds/templates.ts';
+import { isTerminating } from '../objects/metadata.ts';
+import { inJob } from './placing.ts';
+import { describeProblem } from './problem-report.ts';
+import type { Rule } from './rule.ts';
+
+export const invalidTemplate: Rule = {
+  id: 'invalid-template',
+  category: 'invalid',
+  summary: 'A pod template that the API server will refuse.',
+  explanation: [
+    'A CRD checks the types in a template, not its sense. A GPU request without a limit, a mount without a volume, two containers of one name or a missing image is stored, and then every pod made from it is refused.',
+    'The check needs no cluster, and allows for the volumes that the operator adds. Roles that have pods are passed over, and so are templates that the operator fills in.',
+  ],
+  example: `
+apiVersion: kubeflow.org/v1
+kind: PyTorchJob
+metadata: {name: train}
+spec:
+  pytorchReplicaSpecs:
+    Master:
+      replicas: 1
+      template:
+        spec:
+          containers:
+            - name: pytorch
+              image: example.com/trainer:1.0
+              resources:
+                requests: {nvidia.com/gpu: 1} # needs a limit
+`,
+
+  check: ({ inventory }) =>
+    inventory.running
+      .filter((job) => !isFinished(job) && !isTerminating(job.raw))
+      .flatMap((job) =>
+        uniqueBy(
+          rolesWithoutPods(job).flatMap((role) => problemsIn(job, role)),
+          ({ path }) => toPointer(path),
+        ).map((problem) => ({ ...inJob(job, problem.path), ...describeProblem(job, problem) })),
+      ),
+};
+
+function problemsIn(job: Job, role: Role): Problem[] {
+  const template = wholeTemplateOf(job, role);
+  // What seems to be missing may be there under a misspelt key, which is the finding to make.
+  const hasStrayKey = decodeJob(job).unknown.some(({ path }) => startsWith(path, role.template));
+  if (!template || hasStrayKey) return [];
+  return podProblems(template, suppliedVolumesOf(job)).map((problem) => ({
+    ...problem,
+    path: pathInJob(role, problem.path),
+    summary: `${problem.summary} No ${role.name} pod can be created.`,
+  }));
+}

@@ -1,0 +1,94 @@
+import { kubectlCommand, type Inventory } from '../inventory/inventory.ts';
+import type { Job } from '../inventory/job.ts';
+import { presenceOf, presenceRequests, type Address } from '../inventory/lookup.ts';
+import { isOverwritten, podsIn, rolesWithoutPods } from '../inventory/roles.ts';
+import { activeJobs } from '../inventory/waiting.ts';
+import { uniqueBy } from '../json/group.ts';
+import { memoize } from '../json/memoize.ts';
+import type { Path } from '../json/path.ts';
+import type { Role } from '../kinds/kind.ts';
+import { referencesOf, type Reference } from '../kinds/references.ts';
+import { resourceId } from '../kinds/registry.ts';
+import { SERVICE_ACCOUNTS } from '../kinds/resources.ts';
+import { pathInJob, templateOf } from '../kinds/templates.ts';
+import { isTerminating } from '../objects/metadata.ts';
+import { phaseOf } from '../objects/pods.ts';
+import { truncate } from '../text/phrases.ts';
+import { exampleJob } from './examples.ts';
+import { inJob, restingOnAbsence } from './placing.ts';
+import type { Rule } from './rule.ts';
+
+export const missingReference: Rule = {
+  id: 'missing-reference',
+  category: 'invalid',
+  summary: 'A Secret, ConfigMap, volume claim, service account or runtime that does not exist.',
+  explanation: [
+    'For pods that have not started, each object that they cannot do without is looked up. Only metadata is read, never the contents of a Secret. Optional references are passed over, and what you may not read is listed as not checked.',
+    'In a dump, an object counts as missing only if the dump holds others of its kind, and the finding is a warning.',
+  ],
+  example: `${exampleJob({ pod: 'serviceAccountName: trainr' })}---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: trainer, namespace: team-a}
+`,
+
+  needs: (context) => presenceRequests(wantedIn(context.inventory), context),
+
+  check: (context) =>
+    wantedIn(context.inventory)
+      .filter((wanted) => presenceOf(wanted, context).state === 'absent')
+      .map(({ job, path, resource, namespace, name }) =>
+        restingOnAbsence(
+          {
+            ...inJob(job, path),
+            severity: 'error',
+            value: name,
+            brief: `Missing: ${resource.kind} ${truncate(name, 40)}`,
+            message: `The job cannot start without ${resource.kind} ${name}, and there is none${namespace ? ` in namespace ${namespace}` : ''}.`,
+            remedy: 'Create it, and the job goes on by itself. Or mend the name.',
+            commands: [kubectlCommand(context.inventory, namespace, 'get', resourceId(resource))],
+            cause: `${resource.kind} ${namespace ?? ''}/${name}`,
+          },
+          context.inventory,
+        ),
+      ),
+};
+
+type Wanted = Address & { job: Job; path: Path };
+
+const keyOf = ({ resource, name }: Pick<Reference, 'resource' | 'name'>): string => `${resource.kind} ${name}`;
+
+const wantedIn = memoize((inventory: Inventory): Wanted[] =>
+  activeJobs(inventory).flatMap((job) =>
+    uniqueBy([...runtimeOf(job), ...job.roles.flatMap((role) => wantedBy(job, role))], keyOf),
+  ),
+);
+
+function wantedBy(job: Job, role: Role): Wanted[] {
+  const pending = podsIn(job, role).find((pod) => phaseOf(pod) === 'Pending' && !isTerminating(pod));
+  // An unknown controller may create what its templates name.
+  if (!pending && (job.kind.isGeneric || role.onDemand || !rolesWithoutPods(job).includes(role))) return [];
+  const inPod =
+    pending &&
+    new Set(
+      referencesOf(pending)
+        .filter(({ resource }) => resource !== SERVICE_ACCOUNTS)
+        .map(keyOf),
+    );
+  return referencesOf(templateOf(job.raw, role) ?? null)
+    .filter((reference) => inPod?.has(keyOf(reference)) ?? !isOverwritten(job, role, reference.path))
+    .map((reference) => ({
+      ...reference,
+      job,
+      namespace: job.ref.namespace ?? undefined,
+      path: pathInJob(role, reference.path),
+    }));
+}
+
+function runtimeOf(job: Job): Wanted[] {
+  if (job.nested.length > 0 || job.pods.length > 0) return [];
+  return (job.operator.profile.sharedTemplate?.locate(job.raw, undefined) ?? []).flatMap(
+    ({ resource, namespace, name, requiredBy }) =>
+      requiredBy && name ? { job, resource, namespace, name, path: requiredBy } : [],
+  );
+}

@@ -1,0 +1,83 @@
+import { kubectlCommand } from '../inventory/inventory.ts';
+import {
+  ALL_DEPLOYMENTS,
+  installationsOfAll,
+  logRequests,
+  podsRequest,
+  troubledKinds,
+} from '../inventory/operators.ts';
+import { isBlocked, overdueJobs } from '../inventory/waiting.ts';
+import type { JobKind } from '../kinds/kind.ts';
+import { operatorLogOf } from '../logs/operator-logs.ts';
+import { namespaceOf } from '../objects/metadata.ts';
+import { truncate } from '../text/phrases.ts';
+import { inJob, inObject } from './placing.ts';
+import type { Context, Report, Rule } from './rule.ts';
+
+const LONGEST_QUOTE = 700;
+
+export const operatorLog: Rule = {
+  id: 'operator-log',
+  category: 'operator',
+  summary: "An error in the operator's log that explains why jobs wait, and that the scan does not.",
+  explanation: [
+    "When jobs have waited for five minutes, the last 300 lines of the operator's log are read, if that is allowed. A decode error that fits a job in sight is added to that job's finding as evidence. One that fits no job is reported here, and so is a line that names a waiting job.",
+    'To ask the same of a log that you were sent, use `doctor --log FILE`.',
+  ],
+  thorough: true,
+  yieldsTo: ['invalid-job', 'invalid-template', 'missing-reference', 'creation-refused', 'webhook-down'],
+
+  needs(context) {
+    const kinds = troubledKinds(context.inventory);
+    if (kinds.length === 0) return [];
+    const optional = kinds.every((kind) => isBlocked(kind, context));
+    const logs = installationsOfAll(kinds, context).flatMap((one) => [podsRequest(one), ...logRequests(one, context)]);
+    return [ALL_DEPLOYMENTS, ...logs].map((request) => ({ ...request, optional }));
+  },
+
+  check: (context) =>
+    troubledKinds(context.inventory).flatMap((kind) => (isBlocked(kind, context) ? [] : describe(kind, context))),
+};
+
+function describe(kind: JobKind, context: Context): Report[] {
+  const { inventory } = context;
+  const waiting = overdueJobs(inventory).filter((job) => job.kind === kind);
+  const matches = operatorLogOf(kind, context);
+  const quote = ({ pod, line, installation }: (typeof matches)[number]): Pick<Report, 'evidence' | 'commands'> => ({
+    evidence: [`Pod ${pod} logs: ${truncate(line, LONGEST_QUOTE)}`],
+    commands: [
+      kubectlCommand(inventory, namespaceOf(installation.deployment), 'logs', pod, '-c', installation.container),
+    ],
+  });
+  const unplaced = matches.findLast(
+    ({ clue, candidates }) => clue.isDecodeFailure && !clue.job && clue.kind === kind.kind && candidates.length === 0,
+  );
+  if (unplaced) {
+    return [
+      {
+        ...{ ...inObject(unplaced.installation.deployment, inventory), ...quote(unplaced) },
+        severity: 'warning',
+        brief: 'The operator cannot decode some job',
+        message: `The operator logs that it cannot decode a ${kind.kind}, and none that was read fits the line.`,
+        remedy:
+          'Look in the namespaces that were not read. If all were, the line names a field whose type differs in this release.',
+        affected: waiting.map(({ ref }) => ref),
+      },
+    ];
+  }
+  return waiting.flatMap((job) => {
+    const match = matches.findLast(
+      ({ clue }) => clue.job?.name === job.ref.name && clue.job.namespace === job.ref.namespace,
+    );
+    if (!match) return [];
+    const message = 'The job has no status and no pods, and the operator logs an error that names it.';
+    return {
+      ...inJob(job),
+      ...quote(match),
+      severity: 'warning',
+      brief: 'The operator fails on it',
+      message,
+      remedy: 'Mend what the line names.',
+    };
+  });
+}

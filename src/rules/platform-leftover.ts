@@ -1,0 +1,65 @@
+import { WORKLOADS } from '../kinds/resources.ts';
+import { holdingsOf } from '../inventory/holdings.ts';
+import { clusterFlags, suggestCommand, type Inventory } from '../inventory/inventory.ts';
+import { platformObjectsIn, platformRequests, type PlatformObject } from '../inventory/platform-objects.ts';
+import { jobArguments } from '../inventory/selection.ts';
+import { namespaceOf, refOf } from '../objects/metadata.ts';
+import { listed } from '../text/phrases.ts';
+import { exampleJob } from './examples.ts';
+import { inObject, restingOnAbsence } from './placing.ts';
+import type { Report, Rule } from './rule.ts';
+
+export const platformLeftover: Rule = {
+  id: 'platform-leftover',
+  category: 'orphan',
+  summary: 'An experiment, notebook, volume claim or route that Apache Submarine left behind.',
+  explanation: [
+    "Submarine before 0.6, and any Helm install of it, gives what it creates no ownerReference, so uninstalling it leaves all of that running. Such objects are known by at least two of their marks: names, labels, env vars, the storage class and the route's path.",
+    'They are leftovers only if their namespace has no submarine-server Deployment. A server in another namespace may still be using them, and is mentioned. Beside a server, one note says that they would outlive it. `delete --orphans` takes them only when they are named.',
+  ],
+  example: exampleJob({ metadata: 'labels: {submarine-experiment-name: mnist}' }).replace(
+    'name: train',
+    'name: experiment-1628594449000-0001',
+  ),
+  thorough: true,
+
+  needs: platformRequests,
+  check: (context) => platformObjectsIn(context).map((one) => describe(one, context.inventory)),
+};
+
+function describe({ object, platform, marks, server, serversElsewhere }: PlatformObject, inventory: Inventory): Report {
+  const common = { ...inObject(object, inventory), evidence: [`Known by ${listed(marks, 4)}.`] };
+  const namespace = namespaceOf(object) ?? '';
+  const command = (verb: string, ...flags: string[]): string[] => [
+    suggestCommand(clusterFlags(inventory), verb, ...jobArguments(refOf(object)), ...flags),
+  ];
+  if (server) {
+    return {
+      ...common,
+      severity: 'info',
+      brief: `Would outlive ${platform.name}`,
+      message: `${platform.name} made this and still runs here, but gave it no owner, so it would outlive the server.`,
+      remedy: 'Nothing is needed now. To have it deleted with the server, make that its owner.',
+      commands: command('adopt', '--owner', `deployment/${platform.server}`),
+      cause: `${platform.name} ${namespace}`,
+    };
+  }
+  const held = holdingsOf([object], inventory.graph);
+  const elsewhere = listed(serversElsewhere.map((other) => namespaceOf(other) ?? ''));
+  const report: Report = {
+    ...common,
+    severity: 'warning',
+    brief: `Leftover of ${platform.name}`,
+    message: [
+      `${platform.name} made this, and namespace ${namespace} has no ${platform.server} Deployment.`,
+      ...(held.length > 0 ? [`It holds ${listed(held, 6)}.`] : []),
+      ...(elsewhere ? [`A ${platform.server} runs in ${elsewhere}, and may still be using it.`] : []),
+    ].join(' '),
+    remedy: 'Nothing will clean up. Delete it if it is no longer wanted.',
+    commands: command('delete', '--orphans'),
+    leftovers: [
+      { object, owners: [{ resource: WORKLOADS.Deployment, namespace, name: platform.server }], byMarks: true },
+    ],
+  };
+  return restingOnAbsence(report, inventory);
+}

@@ -1,0 +1,53 @@
+import { holdingsOf } from '../inventory/holdings.ts';
+import { clusterFlags, suggestCommand } from '../inventory/inventory.ts';
+import { belongingsIn, belongingsRequests, isQuarantined, looseObjects } from '../inventory/ownership.ts';
+import { groupBy } from '../json/group.ts';
+import { annotationOf, labelOf, namespaceOf, ownersOf, QUARANTINED_FROM } from '../objects/metadata.ts';
+import { listed } from '../text/phrases.ts';
+import { inObject } from './placing.ts';
+import type { Rule } from './rule.ts';
+
+export const quarantineHolds: Rule = {
+  id: 'quarantine-holds',
+  category: 'orphan',
+  summary: 'What the pods and volumes of a quarantined job still hold.',
+  explanation: [
+    'A quarantine keeps the pods of a job running, so that it can be restored. They are no leftovers, and `delete --orphans` never takes them, but they do keep their GPUs until the job is restored or discarded.',
+  ],
+  example: `
+apiVersion: v1
+kind: Pod
+metadata:
+  name: train-worker-0
+  namespace: team-a
+  labels: {${QUARANTINED_FROM}: 6f1c0d5e-0000-4000-8000-0000000000aa}
+  annotations: {${QUARANTINED_FROM}: pytorchjob/train}
+status: {phase: Running}
+`,
+  thorough: true,
+
+  needs: belongingsRequests,
+
+  check(context) {
+    const { inventory } = context;
+    const kept = [...looseObjects(inventory), ...belongingsIn(context)].filter(
+      (object) => isQuarantined(object) && ownersOf(object).length === 0,
+    );
+    return [...groupBy(kept, (object) => labelOf(object, QUARANTINED_FROM)).values()].flatMap((objects) => {
+      const [first] = objects;
+      const held = holdingsOf(objects, inventory.graph);
+      if (held.length === 0) return [];
+      const namespace = namespaceOf(first);
+      return {
+        ...inObject(first, inventory),
+        severity: 'info',
+        brief: 'Kept by a quarantine',
+        message: `It belongs to ${annotationOf(first, QUARANTINED_FROM) ?? 'a job'}, which is in quarantine and still holds ${listed(held, 6)}.`,
+        remedy: 'Restore the job, or discard it.',
+        commands: [
+          suggestCommand(clusterFlags(inventory), 'quarantine', '--list', ...(namespace ? ['-n', namespace] : [])),
+        ],
+      };
+    });
+  },
+};

@@ -1,0 +1,82 @@
+import { containerField, failingJobs, type ReplicaFailure } from '../inventory/failures.ts';
+import { kubectlCommand, type Inventory } from '../inventory/inventory.ts';
+import type { Job } from '../inventory/job.ts';
+import { at } from '../json/value.ts';
+import { containerNamed } from '../objects/containers.ts';
+import { nameOf } from '../objects/metadata.ts';
+import { count, listed, preview, sentence, truncate } from '../text/phrases.ts';
+import { exampleJob, examplePod } from './examples.ts';
+import { inJob } from './placing.ts';
+import type { Report, Rule } from './rule.ts';
+
+export const replicaFailed: Rule = {
+  id: 'replica-failed',
+  category: 'runtime',
+  summary: 'An out-of-memory kill, a crash loop, an eviction, or the exit that failed a job.',
+  explanation: [
+    'When one replica of a distributed job dies, the others soon fail with connection errors. The finding names the one that failed first, as far as the pods remember, and counts the rest.',
+    'A crash loop is an error, and so is a kill or eviction that failed the job. One that the job survived is a warning, as is a job that failed by an exit code of its own. A plain exit that was retried is not reported.',
+  ],
+  example:
+    exampleJob({ state: 'Failed' }) +
+    examplePod(
+      'phase: Failed\ncontainerStatuses:\n  - {name: pytorch, state: {terminated: {reason: OOMKilled, exitCode: 137}}}',
+    ),
+  yieldsTo: ['shared-memory'],
+
+  check: ({ inventory }) =>
+    failingJobs(inventory).flatMap(({ job, failures }) => {
+      const loops = failures.some(({ standing }) => standing === 'looping');
+      const [first, ...later] = failures.filter(
+        ({ how, standing }) =>
+          how !== 'exit' || standing === 'looping' || (standing === 'ended' && job.state === 'Failed'),
+      );
+      if (!first) return [];
+      const others = [...new Set(later.map(({ pod }) => nameOf(pod)))].filter((name) => name !== nameOf(first.pod));
+      const { message, ...rest } = describe(job, first, inventory);
+      return {
+        ...rest,
+        severity:
+          (loops && job.state !== 'Failed') || (job.state === 'Failed' && first.how !== 'exit') ? 'error' : 'warning',
+        message: `${message}${others.length > 0 ? ` It failed first; ${listed(others)} followed.` : ''}`,
+        evidence: first.message ? [`Its last words: ${sentence(truncate(first.message.trim(), 400))}`] : [],
+      };
+    }),
+};
+
+function describe(job: Job, failure: ReplicaFailure, inventory: Inventory): Omit<Report, 'severity'> {
+  const { pod, container, role, how, exitCode, restarts, standing, time } = failure;
+  const name = nameOf(pod);
+  const when = time === undefined ? '' : ` at ${new Date(time).toISOString().replace('.000Z', 'Z')}`;
+  const kubectl = (...words: string[]): string[] => [kubectlCommand(inventory, job.ref.namespace, ...words)];
+  if (how === 'evicted') {
+    return {
+      ...{ ...inJob(job), brief: `Evicted: ${name}`, message: `Pod ${name} was evicted${when}.` },
+      remedy:
+        'If the node ran short of memory or disk, request as much as the pod uses. If it was preempted or drained, run the job again.',
+      commands: kubectl('describe', 'pod', name),
+    };
+  }
+  const subject = `Container ${container} of pod ${name}`;
+  const loop = standing === 'looping' ? ` It is in a crash loop, after ${count(restarts, 'restart')}.` : '';
+  const commands = kubectl('logs', name, '-c', container, ...(standing === 'ended' ? [] : ['--previous']));
+  if (how === 'exit') {
+    const brief = `${standing === 'looping' ? 'Crash loop' : `Exit ${exitCode ?? ''}`}: ${name}`;
+    const exit = exitCode === undefined ? 'keeps exiting' : `exited with code ${exitCode}${when}`;
+    return {
+      ...inJob(job),
+      brief,
+      commands,
+      message: `${subject} ${exit}.${loop}`,
+      remedy: 'Read its log. Waiting is unlikely to help.',
+    };
+  }
+  const limit = at(containerNamed(pod, container), 'resources', 'limits', 'memory');
+  return {
+    ...inJob(job, containerField(job, role, container, 'resources', 'limits', 'memory')),
+    brief: `OOMKilled: ${name}`,
+    message: `${subject} was killed for running out of memory (OOMKilled)${when}${limit ? `, with a limit of ${preview(limit)}` : ''}.${loop}`,
+    remedy: `${limit ? 'Raise the memory limit' : 'Request the memory that it needs'}, or use less. Waiting will not help.`,
+    commands,
+  };
+}

@@ -1,0 +1,216 @@
+import { amountsOfPod, formatAmount } from '../decode/amounts.ts';
+import { latestEvent } from '../inventory/events.ts';
+import type { EvidenceRequest } from '../inventory/evidence.ts';
+import { kubectlCommand, type Inventory } from '../inventory/inventory.ts';
+import type { Job, JobPod } from '../inventory/job.ts';
+import { listInScope } from '../inventory/lookup.ts';
+import { fitOf, type Fit } from '../inventory/node-fit.ts';
+import { activeJobs, GRACE_MS } from '../inventory/waiting.ts';
+import { groupBy } from '../json/group.ts';
+import { stringifyJson } from '../json/lossless.ts';
+import { memoize } from '../json/memoize.ts';
+import type { Path } from '../json/path.ts';
+import { at, listAt, stringAt, type Json, type JsonObject } from '../json/value.ts';
+import { EVENTS, NODES } from '../kinds/resources.ts';
+import { pathInJob, templateOf } from '../kinds/templates.ts';
+import { conditionOf } from '../objects/conditions.ts';
+import { createdAt, isTerminating, nameOf } from '../objects/metadata.ts';
+import { isGpuResource, isPodFinished, phaseOf } from '../objects/pods.ts';
+import { count, preview, sentence, truncate } from '../text/phrases.ts';
+import { exampleJob, examplePod } from './examples.ts';
+import { inJob, isDump, restingOnAbsence } from './placing.ts';
+import { resourcePath } from './refusal-reading.ts';
+import type { Context, Report, Rule } from './rule.ts';
+
+export const unschedulable: Rule = {
+  id: 'unschedulable',
+  category: 'runtime',
+  summary: 'Pods that no node takes, and whether one ever will.',
+  explanation: [
+    'Pods that the scheduler has turned down are held against the nodes as if those were empty: resources, node selector, required node affinity and taints. If the pod, or the whole gang, does not fit even then, waiting will not help and the finding is an error. If it fits, the job only waits for other pods to end, which is a note.',
+    "Where an autoscaler has said that it is adding a node, the finding is a note. Without the right to list nodes, the scheduler's own message is quoted. Pod affinity, topology spread and volume zones are not modelled.",
+  ],
+  example: `${exampleJob({ pod: 'nodeSelector: {gpu: h100}' })}${examplePod(
+    'phase: Pending\nconditions: [{type: PodScheduled, status: "False", reason: Unschedulable}]',
+    'nodeSelector: {gpu: h100}',
+  )}---
+apiVersion: v1
+kind: Node
+metadata: {name: node-1, labels: {gpu: a100}}
+`,
+  yieldsTo: ['missing-reference'],
+
+  needs: (context) => (waitsIn(context.inventory).some(isTurnedDown) ? [NODE_LIST, ...scaleUpRequests(context)] : []),
+  check: (context) => waitsIn(context.inventory).flatMap((wait) => describe(wait, context) ?? []),
+};
+
+/** The pods of one job that have the same needs, of which some have no node. */
+interface Wait {
+  job: Job;
+  alike: JobPod[];
+  waiting: [JobPod, ...JobPod[]];
+}
+
+const NODE_LIST = { type: 'list', resource: NODES } as const;
+const SCALE_UP_REASONS = ['TriggeredScaleUp', 'Nominated'];
+const scaleUpRequests = (context: Context): (EvidenceRequest & { type: 'list' })[] =>
+  SCALE_UP_REASONS.map((reason) => listInScope(EVENTS, context, { fieldSelector: `reason=${reason}`, optional: true }));
+
+const verdictOf = ({ raw }: JobPod): Json | undefined => conditionOf(raw, 'PodScheduled');
+const isTurnedDown = ({ waiting }: Wait): boolean => waiting.some((pod) => at(verdictOf(pod), 'status') === 'False');
+const hasNoNode = ({ raw }: JobPod): boolean =>
+  phaseOf(raw) === 'Pending' && !at(raw, 'spec', 'nodeName') && listAt(raw, 'spec', 'schedulingGates').length === 0;
+
+function shapeOf({ spec }: JsonObject): string {
+  return stringifyJson([
+    [...amountsOfPod(spec)],
+    ...['nodeSelector', 'affinity', 'tolerations'].map((key) => at(spec, key)),
+  ]);
+}
+
+const waitsIn = memoize((inventory: Inventory): Wait[] =>
+  activeJobs(inventory)
+    .filter(({ pods }) => pods.some(hasNoNode))
+    .flatMap((job) => {
+      const live = job.pods.filter(({ raw }) => !isPodFinished(raw) && !isTerminating(raw));
+      return [...groupBy(live, ({ raw }) => shapeOf(raw)).values()].flatMap((alike) => {
+        const [first, ...rest] = alike.filter(hasNoNode);
+        return first ? { job, alike, waiting: [first, ...rest] satisfies Wait['waiting'] } : [];
+      });
+    }),
+);
+
+const fitsAmong = memoize<readonly JsonObject[], Map<string, Fit>>(() => new Map());
+
+function describe(wait: Wait, context: Context): Report | undefined {
+  const { inventory, evidence } = context;
+  const { job, waiting } = wait;
+  const pod = waiting.findLast((one) => verdictOf(one)) ?? waiting[0];
+  const isOverdue = inventory.snapshot.now - (createdAt(pod.raw) ?? Infinity) >= GRACE_MS;
+  const said = truncate(stringAt(verdictOf(pod), 'message') ?? '', 500);
+  const common = {
+    ...inJob(job),
+    evidence: said ? [`The scheduler says of ${nameOf(pod.raw)}: ${sentence(said)}`] : [],
+    commands: [kubectlCommand(inventory, job.ref.namespace, 'describe', 'pod', nameOf(pod.raw))],
+  };
+  if (!isTurnedDown(wait)) return isOverdue && !verdictOf(pod) ? unseen(wait, common) : undefined;
+
+  const pending = `${count(waiting.length, 'pod has', 'pods have')} no node.`;
+  const pods = waiting.map(({ raw }) => raw);
+  if (
+    scaleUpRequests(context).some((request) =>
+      latestEvent(evidence.value(request), pods, /^(TriggeredScaleUp|Nominated)$/),
+    )
+  ) {
+    return {
+      ...common,
+      severity: 'info',
+      brief: 'Waiting for a new node',
+      message: `${pending} An autoscaler is adding one.`,
+      remedy: 'Wait.',
+    };
+  }
+  const nodes = evidence.value(NODE_LIST);
+  if (!nodes || (nodes.length === 0 && isDump(inventory))) {
+    const message = `${pending} Without the nodes it cannot be told whether ${waiting.length > 1 ? 'they' : 'it'} will ever fit.`;
+    const remedy = 'Waiting helps if some node is large enough. An admin can tell by running doctor on this job.';
+    return { ...common, severity: isOverdue ? 'warning' : 'info', brief: 'Unschedulable', message, remedy };
+  }
+  const fit = fitsAmong(nodes).get(shapeOf(pod.raw)) ?? fitOf(pod.raw.spec, nodes);
+  fitsAmong(nodes).set(shapeOf(pod.raw), fit);
+  const shortfall = shortfallOf(wait, fit);
+  if (shortfall) return restingOnAbsence({ ...common, ...shortfall }, inventory);
+  if (/Insufficient|gang|pod ?group|Too many pods|^$/i.test(said)) {
+    const message = `${pending} The nodes are large enough, but busy.`;
+    return {
+      ...common,
+      severity: 'info',
+      brief: 'Waiting for room on a node',
+      message,
+      remedy: 'Waiting will help: the job starts when other pods end.',
+    };
+  }
+  const message = `${pending} The nodes are large enough, so something else is in the way.`;
+  return {
+    ...common,
+    severity: isOverdue ? 'warning' : 'info',
+    brief: 'Unschedulable',
+    message,
+    remedy: 'Mend what the scheduler names.',
+  };
+}
+
+function placeIn(
+  { job, waiting: [{ role }] }: Wait,
+  find: (template: Json) => Path | undefined,
+): ReturnType<typeof inJob> {
+  const template = (role && templateOf(job.raw, role)) ?? null;
+  const path = find(template);
+  return inJob(job, role && path && at(template, ...path) !== undefined ? pathInJob(role, path) : null);
+}
+
+function unseen(wait: Wait, common: Pick<Report, 'commands'>): Report | undefined {
+  const scheduler = stringAt(wait.waiting[0].raw, 'spec', 'schedulerName') || 'default-scheduler';
+  if (scheduler === 'default-scheduler') return undefined;
+  return {
+    ...{ ...common, ...placeIn(wait, () => ['spec', 'schedulerName']) },
+    severity: 'warning',
+    brief: `Unschedulable: no word from ${truncate(scheduler, 30)}`,
+    message: `The scheduler ${scheduler} has not looked at the job's pods for five minutes or more.`,
+    remedy: 'Check the name, and that this scheduler is installed and running.',
+    cause: scheduler,
+  };
+}
+
+function shortfallOf(wait: Wait, { pods: room, obstacle }: Fit): Report | undefined {
+  const { job, alike, waiting } = wait;
+  const { gangSize, decoding } = job.operator.profile;
+  const gang = gangSize?.(job.raw);
+  const takesTurns = decoding === 'server' || alike.some(({ role }) => role?.onDemand);
+  const inGang = gang === undefined ? undefined : Math.min(alike.length, gang - (job.pods.length - alike.length));
+  const needed = Math.max(1, inGang ?? (takesTurns ? 1 : alike.length));
+  if (room >= needed) return undefined;
+  const { spec } = waiting[0].raw;
+  const report = (message: string, remedy: string, find: (template: Json) => Path | undefined): Report => ({
+    ...placeIn(wait, find),
+    // Without a gang, the job may be elastic and get by with fewer.
+    severity: room === 0 || gang !== undefined ? 'error' : 'warning',
+    brief: `Will never fit: ${obstacle.by === 'resource' ? obstacle.resource : obstacle.by.replace('-', ' ')}`,
+    message,
+    remedy: `${remedy} Waiting will not help unless nodes are added.`,
+  });
+  switch (obstacle.by) {
+    case 'no-nodes':
+      return report('The cluster has no nodes.', 'Tell an admin.', () => undefined);
+    case 'selector': {
+      const path = ['spec', 'nodeSelector', ...(obstacle.key === undefined ? [] : [obstacle.key])];
+      const wanted =
+        obstacle.key === undefined
+          ? `all the labels ${preview(at(spec, 'nodeSelector') ?? null)}`
+          : `the label ${obstacle.key}=${stringAt(spec, ...path.slice(1)) ?? ''}`;
+      return report(`No node has ${wanted}.`, 'Mend the nodeSelector.', () => path);
+    }
+    case 'affinity':
+      return report("No node meets the pod's required node affinity.", 'Mend the affinity.', () => [
+        'spec',
+        'affinity',
+        'nodeAffinity',
+      ]);
+    case 'taint':
+      return report(
+        `The nodes that could take the pod have the taint ${obstacle.taint}, which it does not tolerate.`,
+        'Add a toleration, if the nodes are meant for this job.',
+        () => ['spec', 'tolerations'],
+      );
+    case 'resource': {
+      const { resource, most } = obstacle;
+      const each = formatAmount(amountsOfPod(spec).get(resource) ?? 0n);
+      const size = isGpuResource(resource) ? count(Number(each), 'GPU') : `${each} ${resource}`;
+      const fits = room === 0 ? 'none fits' : `only ${room} ${room === 1 ? 'fits' : 'fit'}`;
+      const message = `The job needs ${count(needed, 'pod')} of ${size}; ${fits} on today's nodes, the largest of which has ${formatAmount(most)} ${resource}.`;
+      return report(message, `Ask for less in each pod${room > 0 ? ', or for fewer pods' : ''}.`, (template) =>
+        resourcePath(template, resource),
+      );
+    }
+  }
+}

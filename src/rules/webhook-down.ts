@@ -1,0 +1,72 @@
+import { kubectlCommand, type Inventory } from '../inventory/inventory.ts';
+import { refusalRequests, refusalsIn } from '../inventory/refusals.ts';
+import { findKind, resourceId } from '../kinds/registry.ts';
+import { CRDS, named } from '../kinds/resources.ts';
+import { qualifiedName } from '../objects/metadata.ts';
+import { failedConversionIn, failedWebhookIn, type FailedWebhook } from '../objects/webhooks.ts';
+import { sentence, truncate } from '../text/phrases.ts';
+import { exampleEvent, exampleJob } from './examples.ts';
+import { inJob } from './placing.ts';
+import type { Context, Report, Rule } from './rule.ts';
+
+export const webhookDown: Rule = {
+  id: 'webhook-down',
+  category: 'stuck',
+  summary: 'An admission or conversion webhook that the API server cannot call.',
+  explanation: [
+    'An admission webhook that fails closed refuses every pod that it covers while it is down, whoever it belongs to. Nothing is wrong with the jobs, and they start by themselves once it is back or removed. The finding names the webhook and its Service once, and lists the jobs that wait.',
+    'With a conversion webhook down, jobs can be listed only in the version that they are stored in. The operator and the garbage collector usually ask for another, and stop.',
+  ],
+  example:
+    exampleJob() +
+    exampleEvent(
+      'FailedCreatePod',
+      'failed calling webhook "pods.inject.example.com": Post "https://injector.platform.svc:443/mutate": service "injector" not found',
+    ),
+
+  needs: refusalRequests,
+  check: (context) => [...admissionReports(context), ...conversionReports(context.inventory)],
+};
+
+function describeCall({ service, why }: FailedWebhook): string {
+  return `${service ? ` (Service ${qualifiedName(service)})` : ''} is down: ${sentence(truncate(why, 300))}`;
+}
+
+const lookAt = ({ service }: FailedWebhook, inventory: Inventory): string[] =>
+  service ? [kubectlCommand(inventory, service.namespace, 'get', 'services,endpointslices,pods')] : [];
+
+function admissionReports(context: Context): Report[] {
+  return refusalsIn(context).flatMap(({ job, message, evidence, passesNow }) => {
+    const webhook = failedWebhookIn(message);
+    if (!webhook) return [];
+    return {
+      ...inJob(job),
+      severity: passesNow ? 'warning' : 'error',
+      brief: `Stuck: webhook ${truncate(webhook.name, 40)} is down`,
+      message: `The job's pods cannot be created, as the admission webhook ${webhook.name}${describeCall(webhook)}`,
+      evidence: [...evidence, ...(passesNow ? ['A dry-run passes now, so it may be back.'] : [])],
+      remedy: 'The job is fine, but waiting will not help until an admin brings the webhook back or removes it.',
+      commands: lookAt(webhook, context.inventory),
+      cause: webhook.name,
+    };
+  });
+}
+
+function conversionReports(inventory: Inventory): Report[] {
+  return inventory.snapshot.skipped.flatMap(({ reason }) => {
+    const webhook = failedConversionIn(reason);
+    if (!webhook) return [];
+    const name = resourceId(findKind(webhook.group, webhook.name) ?? named(webhook.name, webhook.group));
+    const commands = lookAt(webhook, inventory);
+    return {
+      severity: 'error',
+      object: { apiVersion: `${CRDS.group}/v1`, kind: CRDS.kind, namespace: null, name, uid: null },
+      path: ['spec', 'conversion', 'webhook'],
+      brief: 'Stuck: the conversion webhook is down',
+      message: `The conversion webhook of ${webhook.name}${describeCall(webhook)} Only the version that jobs are stored in can be read.`,
+      remedy: 'Waiting will not help until an admin brings the webhook back.',
+      commands: commands.length > 0 ? commands : [kubectlCommand(inventory, null, 'describe', 'crd', name)],
+      cause: name,
+    };
+  });
+}
