@@ -1,3 +1,4 @@
+import { deleteOrphans } from '../src/cli/delete-orphans.ts';
 import * as Flags from '@oclif/core/flags';
 import { carryOut, changeFlags, inTurn, withWorkspace } from '../src/cli/changing.ts';
 import { defineCommand } from '../src/cli/command.ts';
@@ -13,10 +14,12 @@ export default defineCommand({
   description: [
     'Delete a job, after showing the pods, GPUs and volumes that go with it and saving a copy in the history.',
     '`undo` creates the job again. It cannot bring back pods, or the data in a deleted volume.',
+    'With --orphans it deletes leftovers of any kind, and reads the owner again before each. A volume claim, and a leftover that is known only by its marks, is taken only when it is named.',
   ],
   examples: [
     ['See what would go with a job', 'tfjob/ranker --dry-run'],
     ['Let go of a job that is stuck terminating', 'tfjob/ranker --remove-finalizers'],
+    ['See which leftovers would go', '--orphans --dry-run'],
   ],
   flags: {
     ...selectionFlags,
@@ -27,14 +30,18 @@ export default defineCommand({
     'remove-finalizers': Flags.boolean({
       description: 'For a job stuck terminating: skip the clean-up that it waits for',
     }),
+    orphans: Flags.boolean({
+      description: 'Delete the leftovers that doctor reports, or those of them that are named',
+    }),
     ...changeFlags,
     ...connectionFlags,
   },
 
-  run: (invocation) =>
-    withWorkspace(invocation, async (workspace, query) => {
+  run(invocation) {
+    const options = { cascade: invocation.flags.cascade, removeFinalizers: invocation.flags['remove-finalizers'] };
+    if (invocation.flags.orphans) return deleteOrphans(invocation, options);
+    return withWorkspace(invocation, async (workspace, query) => {
       const targets = new Targets(invocation, workspace, query);
-      const options = { cascade: invocation.flags.cascade, removeFinalizers: invocation.flags['remove-finalizers'] };
       async function plannerFor(target: Target): Promise<Planner> {
         const rest = await targets.interrupted(target, 'delete');
         if (rest) return () => Promise.resolve(rest);
@@ -46,5 +53,6 @@ export default defineCommand({
         planners.map((planner) => () => carryOut(planner, workspace, invocation)),
         invocation,
       );
-    }),
+    });
+  },
 });

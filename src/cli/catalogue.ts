@@ -42,6 +42,7 @@ export const COMMANDS: ReadonlyMap<string, Entry> = new Map([
     'delete',
     { summary: 'Delete a job, after showing what goes with it', load: () => import('../../commands/delete.ts') },
   ],
+  ['adopt', { summary: 'Give a leftover an owner', load: () => import('../../commands/adopt.ts') }],
   [
     'guard',
     {

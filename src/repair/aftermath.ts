@@ -1,3 +1,4 @@
+import { JobWriter } from './job-writer.ts';
 import { UserError } from '../errors.ts';
 import { fatalFaults, isBlocker } from '../inventory/decoding.ts';
 import { suggestCommand } from '../inventory/inventory.ts';
@@ -5,7 +6,7 @@ import type { Job } from '../inventory/job.ts';
 import { jobArguments } from '../inventory/selection.ts';
 import { peersOf, peersRequests, type Context } from '../inventory/waiting.ts';
 import { findKind } from '../kinds/registry.ts';
-import { describeRef, finalizersOf, isTerminating, qualifiedName, uidOf } from '../objects/metadata.ts';
+import { describeRef, finalizersOf, isTerminating, ownersOf, qualifiedName, uidOf } from '../objects/metadata.ts';
 
 import { count, listed } from '../text/phrases.ts';
 import { describePods, livePodsOf } from './effects.ts';
@@ -16,6 +17,7 @@ import { readAround, type Workspace } from './workspace.ts';
 /** Reads the cluster again and says what is now true. */
 export async function describeAftermath(workspace: Workspace, entry: ClusterEntry): Promise<string[]> {
   try {
+    if (entry.plan.plain) return [await plainState(workspace, entry)];
     const context = await readAround(workspace, entry.plan.object);
     return [...ownState(workspace, entry, context), ...(await otherBlockers(workspace, entry, context))];
   } catch (error) {
@@ -23,6 +25,16 @@ export async function describeAftermath(workspace: Workspace, entry: ClusterEntr
       return [`The change was made, but the cluster could not be read again: ${error.message}`];
     throw error;
   }
+}
+
+async function plainState({ cluster }: Workspace, { plan, createdUid }: ClusterEntry): Promise<string> {
+  const name = describeRef(plan.object);
+  const live = await new JobWriter(cluster, plan).read();
+  if (!live || uidOf(live) !== (createdUid ?? plan.object.uid)) return `${name} is gone.`;
+  const finalizers = listed(finalizersOf(live));
+  if (isTerminating(live)) return `${name} is terminating${finalizers && `, held by ${finalizers}`}.`;
+  const owners = listed(ownersOf(live).map((owner) => `${owner.kind} ${owner.name}`));
+  return `${name} ${owners ? `is owned by ${owners}` : 'has no owner'}.`;
 }
 
 function ownState(workspace: Workspace, { plan, createdUid }: ClusterEntry, { inventory }: Context): string[] {

@@ -1,3 +1,5 @@
+import { groupBy } from '../json/group.ts';
+import type { Finding } from '../rules/rule.ts';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../errors.ts';
 import { clusterEvidence } from '../inventory/cluster-evidence.ts';
@@ -20,6 +22,8 @@ export interface Overview {
   jobs: JobSummary[];
   /** Jobs outside the selection that those inside suffer from. */
   culprits: JobSummary[];
+  /** Leftovers, operators and webhooks with findings of their own, the worst first. */
+  others: [Finding, ...Finding[]][];
   quarantines: QuarantineSummary[];
   skipped: Skipped[];
   /** Why this may be out of date. */
@@ -104,8 +108,12 @@ export class Monitor {
     const selected = new Set(inventory.selected);
     const isCulprit = (job: Job): boolean => reported.has(job.ref) && !selected.has(job);
     const culprits = this.query.selection.kinds.flatMap((kind) => peersOf(kind, context).jobs.filter(isCulprit));
+    const jobRefs = new Set([...inventory.jobs, ...culprits].map(({ ref }) => ref));
     return {
       context,
+      others: [...groupBy(findings, ({ object }) => object)].flatMap(([object, own]) =>
+        jobRefs.has(object) ? [] : [own],
+      ),
       jobs: summariseJobs(inventory.selected, findings).filter((job) => isWorthARow(job, this.query.selection)),
       culprits: summariseJobs(culprits, findings),
       quarantines: summariseQuarantines(unwatched.quarantines, inventory),

@@ -1,6 +1,19 @@
+import { withValue } from '../json/changes.ts';
 import { OwnerGraph } from '../inventory/owner-graph.ts';
 import { jobArguments } from '../inventory/selection.ts';
-import { describeRef, finalizersOf, isTerminating, kindOf, nameOf, type ObjectRef } from '../objects/metadata.ts';
+import type { JsonObject } from '../json/value.ts';
+import { findKind } from '../kinds/registry.ts';
+import { holdingsOf } from '../inventory/holdings.ts';
+import { plainBasisOf, readObject } from './plain-object.ts';
+import {
+  describeRef,
+  groupOfOwner,
+  finalizersOf,
+  isTerminating,
+  kindOf,
+  nameOf,
+  type ObjectRef,
+} from '../objects/metadata.ts';
 import { listed } from '../text/phrases.ts';
 import { childrenIn, takeCensus } from './children.ts';
 import { describeKinds, podEffect, reversalWarnings, unblockEffect } from './effects.ts';
@@ -14,17 +27,21 @@ const PROPAGATIONS = { background: 'Background', foreground: 'Foreground', orpha
 export interface DeleteOptions {
   cascade?: keyof typeof PROPAGATIONS;
   removeFinalizers?: boolean;
+  /** Its owners are gone, and will not create it again. */
+  isOrphan?: boolean;
 }
 
 export async function planDelete(
   workspace: Workspace,
   ref: ObjectRef,
-  { cascade, removeFinalizers }: DeleteOptions,
+  { cascade, removeFinalizers, isOrphan }: DeleteOptions,
 ): Promise<Plan> {
-  const subject = await readSubject(workspace, ref);
-  const { job } = subject;
-  const finalizers = foreignFinalizersOf(job.raw);
-  if (removeFinalizers && finalizers.length > 0 && !isTerminating(job.raw)) {
+  const subject = findKind(groupOfOwner(ref), ref.kind) && (await readSubject(workspace, ref));
+  const basis = subject ? basisOf(subject) : plainBasisOf(await readObject(workspace.cluster, ref));
+  const [job, raw] = [subject?.job, basis.before];
+  // Kubernetes lifts this one by itself once no pod uses the volume.
+  const finalizers = foreignFinalizersOf(raw).filter((name) => name !== 'kubernetes.io/pvc-protection');
+  if (removeFinalizers && finalizers.length > 0 && !isTerminating(raw)) {
     throw new Refusal(
       `${describeRef(ref)} is not stuck terminating, so its finalizers should be left to do their work`,
       ['Nothing was changed. Delete it without --remove-finalizers first.'],
@@ -32,41 +49,43 @@ export async function planDelete(
   }
   // Whoever began an Orphan delete meant the pods to stay, and another policy would overrule them.
   const propagation: Propagation =
-    PROPAGATIONS[cascade ?? (finalizersOf(job.raw).includes('orphan') ? 'orphan' : 'background')];
+    PROPAGATIONS[cascade ?? (finalizersOf(raw).includes('orphan') ? 'orphan' : 'background')];
   const keeps = propagation === 'Orphan';
   const census = await takeCensus(workspace.cluster, ref.namespace ?? '');
   const doomed = new OwnerGraph(census.objects)
-    .descendantsOf(job.raw)
+    .descendantsOf(raw)
     .map(({ object }) => ({ kind: kindOf(object), name: nameOf(object) }));
-  const claims = doomed.filter(({ kind }) => kind === 'PersistentVolumeClaim').map(({ name }) => name);
+  const claims = [ref, ...(keeps ? [] : doomed)]
+    .filter(({ kind }) => kind === 'PersistentVolumeClaim')
+    .map(({ name }) => name);
   const held = `the finalizer ${listed(finalizers)}`;
   const unfinalize: Step = {
     do: 'patch',
     label: `Remove ${held}`,
-    changes: [{ path: ['metadata', 'finalizers'], before: finalizersOf(job.raw) }],
+    changes: [{ path: ['metadata', 'finalizers'], before: finalizersOf(raw) }],
     ifPresent: true,
   };
 
   const warnings = [
-    !keeps &&
-      claims.length > 0 &&
+    claims.length > 0 &&
       `The data in PersistentVolumeClaim ${listed(claims, 10)} goes with it, and no undo brings that back.`,
     finalizers.length > 0 &&
       (removeFinalizers
         ? `The clean-up behind ${held} is skipped. Whatever its controller would have released, in the cluster or outside it, stays behind.`
-        : `The job stays terminating until ${held} is removed by its controller.`),
-    ...censusWarning(job, census, 'are not shown here'),
-    ...reversalWarnings(job.raw, 'create it again'),
+        : `It stays terminating until ${held} is removed by its controller.`),
+    ...(job ? censusWarning(job, census, 'are not shown here') : []),
+    ...reversalWarnings(isOrphan ? withValue(raw, ['metadata', 'ownerReferences'], undefined) : raw, 'create it again'),
   ];
   return {
-    ...basisOf(subject),
+    ...basis,
     action: 'delete',
     outcome: 'deleted',
-    children: childrenIn(census, job.ref),
+    children: childrenIn(census, ref),
+    ...(claims.length > 0 && { disruption: `deletes the data in PersistentVolumeClaim ${listed(claims)}` }),
     steps: [{ do: 'delete', propagation }, ...(removeFinalizers && finalizers.length > 0 ? [unfinalize] : [])],
     effects: [
-      ...(finalizers.length === 0 || removeFinalizers ? unblockEffect(job) : []),
-      podEffect(job, keeps ? 'will keep running, with no owner' : 'will be deleted'),
+      ...(job && (finalizers.length === 0 || removeFinalizers) ? unblockEffect(job) : []),
+      ...(job ? [podEffect(job, keeps ? 'will keep running, with no owner' : 'will be deleted')] : plainEffects(raw)),
       ...(doomed.length > 0 ? [`${keeps ? 'Left behind' : 'Deleted with it'}: ${describeKinds(doomed)}.`] : []),
     ],
     warnings: warnings.filter((warning) => typeof warning === 'string'),
@@ -77,4 +96,9 @@ export async function planDelete(
       ...(removeFinalizers ? ['--remove-finalizers'] : []),
     ],
   };
+}
+
+function plainEffects(raw: JsonObject): string[] {
+  const held = holdingsOf([raw], new OwnerGraph([]));
+  return held.length > 0 ? [`This frees ${listed(held, 6)}.`] : [];
 }

@@ -1,3 +1,4 @@
+import { planPlainReversal } from './plan-undo-plain.ts';
 import { withValue } from '../json/changes.ts';
 import { toDotted } from '../json/path.ts';
 import { at, deepEqual, type JsonObject } from '../json/value.ts';
@@ -26,7 +27,7 @@ export async function planUndo(workspace: Workspace, entry: ClusterEntry, force 
   }
   // The change may have been to a kind that was named only for that one command.
   const { endpoint } = entry.plan;
-  registerKind(anyKind(endpoint, [endpoint.version]));
+  if (!entry.plan.plain) registerKind(anyKind(endpoint, [endpoint.version]));
   const command = ['undo', entry.id, ...(force ? ['--force'] : [])];
   return { ...(await planReversal(workspace, entry, force)), action: 'undo', undoes: entry.id, command };
 }
@@ -38,6 +39,7 @@ async function planReversal(
 ): Promise<Omit<Plan, 'action' | 'command'>> {
   const { plan, createdUid } = entry;
   const current = { ...plan.object, uid: createdUid ?? plan.object.uid };
+  if (plan.plain) return planPlainReversal(workspace, entry, current);
   if (plan.outcome === 'edited' || (plan.outcome === 'replaced' && createdUid)) {
     const subject = await readSubject(workspace, current);
     const options = { action: 'undo' as const, command: [], recreate: plan.outcome === 'replaced', force };

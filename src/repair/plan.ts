@@ -15,6 +15,14 @@ export interface Child {
   blockOwnerDeletion: boolean;
 }
 
+/** In the namespace of the plan's object, if the kind has one. Without a uid, any object of the name counts. */
+export interface OwnerName {
+  group: string;
+  kind: string;
+  name: string;
+  uid?: string;
+}
+
 export type Propagation = 'Orphan' | 'Background' | 'Foreground';
 
 /** One thing that the executor does. Doing any step twice is the same as doing it once. */
@@ -30,6 +38,7 @@ export type Step =
       /** It builds on an earlier step, so it cannot be tried beforehand. */
       unrehearsed?: boolean;
     }
+  | { do: 'check-owners'; owners: OwnerName[]; must: 'exist' | 'be-gone' }
   | { do: 'store-archive' }
   | { do: 'drop-archive'; secret: string }
   | { do: 'mark-children' }
@@ -44,7 +53,9 @@ export type Step =
 
 /** A change to one job, as data. The CLI and the TUI show it, the executor runs it, and the history keeps it. */
 export interface Plan {
-  action: 'fix' | 'edit' | 'quarantine' | 'restore' | 'discard' | 'delete' | 'undo';
+  action: 'fix' | 'edit' | 'quarantine' | 'restore' | 'discard' | 'delete' | 'adopt' | 'undo';
+  /** The object is treated as any object, though it may be a job. */
+  plain?: boolean;
   /** What becomes of the job, which decides how it is undone. */
   outcome: 'edited' | 'replaced' | 'quarantined' | 'deleted' | 'created' | 'discarded';
   object: ObjectRef;
@@ -90,11 +101,14 @@ export class Refusal extends UserError {
 /** The job is no longer what the plan was made for. */
 export class Outdated extends Error {}
 
-export function describeStep(step: Step, { children }: Plan): string {
+export function describeStep(step: Step, { children, plain }: Plan): string {
+  const noun = plain ? 'the object' : 'the job';
   const owned = children.length === 1 ? 'the object' : `the ${children.length} objects`;
   switch (step.do) {
     case 'patch':
       return step.label;
+    case 'check-owners':
+      return step.must === 'exist' ? 'Check again that the owner exists' : 'Check again that its owner is gone';
     case 'store-archive':
       return 'Archive the job in a Secret, so that a colleague can restore it';
     case 'drop-archive':
@@ -104,17 +118,17 @@ export function describeStep(step: Step, { children }: Plan): string {
     case 'unmark-children':
       return `Take the quarantine mark off ${owned} that it owned`;
     case 'delete':
-      return step.propagation === 'Orphan' ? 'Delete the job, keeping what it owns' : 'Delete the job and what it owns';
+      return step.propagation === 'Orphan' ? `Delete ${noun}, keeping what it owns` : `Delete ${noun} and what it owns`;
     case 'stop-pods':
       return 'Delete its pods and workloads';
     case 'create':
-      return 'Create the job again';
+      return `Create ${noun} again`;
     case 'restore-status':
       return 'Put its status back';
     case 'relink-children':
       return `Point ${owned} that it owned at the new job`;
     case 'finish-create':
-      return 'Remove the annotation that marks the job as half restored';
+      return `Remove the annotation that marks ${noun} as half restored`;
     case 'record-event':
       return `Leave an Event (${step.reason})`;
   }

@@ -1,19 +1,11 @@
 // Making a saved job fit to be created again.
 import type { Cluster } from '../cluster/cluster.ts';
-import { RequestError } from '../cluster/errors.ts';
 import { isInvalidSpecCondition, isMarkedInvalid } from '../inventory/decoding.ts';
 import { isFinished, type Job } from '../inventory/job.ts';
 import { withValue } from '../json/changes.ts';
 import { isObject, listAt, objectAt, omitKeys, type JsonObject } from '../json/value.ts';
-import {
-  describeRef,
-  finalizersOf,
-  isTerminating,
-  ownersOf,
-  splitApiVersion,
-  uidOf,
-  type OwnerRef,
-} from '../objects/metadata.ts';
+import { describeRef, finalizersOf } from '../objects/metadata.ts';
+import { livingOwners } from './owners.ts';
 import { Refusal, type Step } from './plan.ts';
 import type { Subject } from './workspace.ts';
 
@@ -43,14 +35,7 @@ export async function planCreation(
       'force',
     );
   }
-  const owners = await Promise.all(ownersOf(desired).map((owner) => ownerProblem(cluster, job, owner)));
-  const ownerReferences = listAt(desired, 'metadata', 'ownerReferences').filter((_, index) => !owners[index]);
-  const finalizers = foreignFinalizersOf(desired);
-  const metadata = {
-    ...Object.fromEntries(Object.entries(objectAt(desired, 'metadata')).filter(([key]) => KEPT_METADATA.includes(key))),
-    ...(ownerReferences.length > 0 && { ownerReferences }),
-    ...(finalizers.length > 0 && { finalizers }),
-  };
+  const { metadata, warnings } = await freshMetadata(cluster, job.ref.namespace, desired);
   const status = isObject(desired.status) && !runsAgain && !isMarkedInvalid(job) ? desired.status : undefined;
   const ready = job.operator.profile.forRecreation?.(desired) ?? desired;
   const object = withValue({ ...ready, metadata }, ['status'], endpoint.hasStatusSubresource ? undefined : status);
@@ -62,29 +47,24 @@ export async function planCreation(
   ];
   return {
     steps: steps.filter((step) => !!step),
-    warnings: [
-      ...(runsAgain ? ['The job had finished, and will run again.'] : []),
-      ...owners.filter((problem) => problem !== undefined),
-    ],
+    warnings: [...(runsAgain ? ['The job had finished, and will run again.'] : []), ...warnings],
   };
 }
 
-/** The garbage collector would take the job and its pods within seconds if its owner were gone. */
-async function ownerProblem(cluster: Cluster, job: Job, owner: OwnerRef): Promise<string | undefined> {
-  const dropped = (why: string): string =>
-    `Its owner, ${owner.kind} ${owner.name}, ${why}, so the job will have no reference to it.`;
-  try {
-    const [endpoint] = await cluster.discovery.versionsOf({
-      group: splitApiVersion(owner.apiVersion).group,
-      kind: owner.kind,
-    });
-    const live =
-      endpoint && (await cluster.get(endpoint, endpoint.namespaced ? job.ref.namespace : undefined, owner.name, true));
-    return live && uidOf(live) === owner.uid && !isTerminating(live) ? undefined : dropped('is gone');
-  } catch (error) {
-    if (error instanceof RequestError) return dropped('cannot be read');
-    throw error;
-  }
+/** Without what the server gave it. The garbage collector would take it at once if an owner were gone. */
+export async function freshMetadata(
+  cluster: Cluster,
+  namespace: string | null,
+  object: JsonObject,
+): Promise<{ metadata: JsonObject; warnings: string[] }> {
+  const { references, warnings } = await livingOwners(cluster, namespace, object);
+  const finalizers = foreignFinalizersOf(object);
+  const metadata = {
+    ...Object.fromEntries(Object.entries(objectAt(object, 'metadata')).filter(([key]) => KEPT_METADATA.includes(key))),
+    ...(references.length > 0 && { ownerReferences: references }),
+    ...(finalizers.length > 0 && { finalizers }),
+  };
+  return { metadata, warnings };
 }
 
 /** Those that the job's operator or another controller must remove. */

@@ -1,3 +1,4 @@
+import { checkOwners } from './owners.ts';
 import { FIELD_MANAGER } from '../objects/managed-fields.ts';
 import { ApiError, hasStatus } from '../cluster/errors.ts';
 import { resourcePath } from '../cluster/paths.ts';
@@ -22,6 +23,8 @@ export function performStep(step: Step, run: Run): Promise<void> {
   switch (step.do) {
     case 'patch':
       return patchJob(step, run);
+    case 'check-owners':
+      return checkOwners(workspace.cluster, plan.object, step);
     case 'store-archive':
       return storeInSecret(workspace.cluster, plan);
     case 'drop-archive':

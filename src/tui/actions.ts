@@ -1,4 +1,7 @@
 // What the action keys do: gather the user's choices, then show and run the same plans as the commands.
+import { planAdopt } from '../repair/plan-adopt.ts';
+import { planLeftoverDelete } from '../repair/plan-leftover.ts';
+import { ownerGone } from '../rules/owner-gone.ts';
 import type { Environment } from '../cluster/kubeconfig.ts';
 import { UserError } from '../errors.ts';
 import { suggestCommand } from '../inventory/inventory.ts';
@@ -86,14 +89,31 @@ export class Actions {
   }
 
   delete(items: readonly Item[]): Promise<void> {
-    return this.#carryOut(
-      'Delete',
-      items.map(
-        ({ ref }) =>
-          () =>
-            planDelete(this.around.workspace, ref, {}),
-      ),
-      true,
+    const { workspace } = this.around;
+    const attempts = items.flatMap(({ ref, job, findings = job?.findings ?? [] }): Attempt[] => {
+      const leftovers = findings.filter(({ object }) => object === ref).flatMap((finding) => finding.leftovers ?? []);
+      if (leftovers.length > 0) return leftovers.map((leftover) => () => planLeftoverDelete(workspace, leftover, {}));
+      if (job) return [() => planDelete(workspace, ref, {})];
+      throw new UserError(`${describeRef(ref)} is neither a job nor a leftover`, ['Its finding says what to do.']);
+    });
+    return this.#carryOut('Delete', attempts, true);
+  }
+
+  async adopt(items: readonly Item[]): Promise<void> {
+    const { workspace, dialogs } = this.around;
+    const body: Content = (style) => paragraph('Deleting the new owner will then delete what it adopts.', '  ', style);
+    const problemWith = (text: string): string | undefined =>
+      /^[^/\s]+\/[^/\s]+$/.test(text) ? undefined : 'write KIND/NAME';
+    const wording = { label: 'Owner', hint: 'KIND/NAME, in the same namespace', approval: 'Enter looks it up' };
+    const owner = await dialogs.type('Adopt', body, problemWith, wording);
+    if (owner === undefined) throw new Cancelled();
+    const refs = items.flatMap(({ ref, findings }) => [
+      ref,
+      ...(findings?.find(({ rule }) => rule === ownerGone.id)?.affected ?? []),
+    ]);
+    await this.#carryOut(
+      'Adopt',
+      refs.map((ref) => () => planAdopt(workspace, ref, owner)),
     );
   }
 
@@ -164,7 +184,9 @@ export class Actions {
     if (!first) return;
 
     const isBulk = approved.length > 1;
-    const title = isBulk ? `${verb} ${count(approved.length, 'job')}` : planTitle(first.plan);
+    const title = isBulk
+      ? `${verb} ${count(approved.length, approved.some(({ plan }) => plan.plain) ? 'object' : 'job')}`
+      : planTitle(first.plan);
     const body: Content = (style) =>
       approved
         .flatMap(({ plan }) => [

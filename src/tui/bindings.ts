@@ -41,6 +41,7 @@ export function hintsFor({ dialog, typingFilter, detail, view, readOnly, problem
     ['/', 'filter'],
     ...(view === 'Jobs' ? forJobs : []),
     ['tab', 'next view'],
+    ...(view === 'Jobs' && !readOnly ? [['o', 'adopt'] as const] : []),
   ];
 }
 
@@ -57,6 +58,7 @@ const HELP: Hint[] = [
   ['x', 'Quarantine: free the operator, and keep the pods'],
   ['r', 'Restore, in the Quarantine view'],
   ['d', 'Delete; in the Quarantine view, discard with its pods'],
+  ['o', 'Give a leftover an owner'],
   ['u', 'Undo the latest change; in the History view, that row'],
   ['q, ctrl-c', 'Quit'],
 ];

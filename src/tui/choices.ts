@@ -42,7 +42,11 @@ export async function pickSettings(
     if (option) settings.push(settingFor(option));
     if (option || labels[picked] === LEAVE) continue;
     const pointer = toPointer(finding.path ?? []);
-    const text = await dialogs.type(title, body, (typed) => settingProblem(job, finding, { pointer, text: typed }));
+    const text = await dialogs.type(title, body, (typed) => settingProblem(job, finding, { pointer, text: typed }), {
+      label: 'Value',
+      hint: 'JSON; null removes the field',
+      approval: 'this decodes',
+    });
     if (text === undefined) throw new Cancelled();
     settings.push({ pointer, text });
   }

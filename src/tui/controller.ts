@@ -1,8 +1,9 @@
+import { printable } from '../text/printable.ts';
 import { reasonOf, UserError } from '../errors.ts';
 import { clusterEvidence } from '../inventory/cluster-evidence.ts';
 import { EVENTS } from '../kinds/resources.ts';
 import { isList, isObject, stringAt } from '../json/value.ts';
-import { uidOf } from '../objects/metadata.ts';
+import { describeRef, uidOf } from '../objects/metadata.ts';
 import { skippedLines } from '../output/skipped.ts';
 import type { Overview } from '../repair/monitor.ts';
 import { entriesHere } from '../repair/workspace.ts';
@@ -12,7 +13,7 @@ import { Cancelled } from './choices.ts';
 import { allItems, currentItem, cursorIndex, hasProblem, jobItems, visibleItems, type Item } from './items.ts';
 import { edited, moved, type Key } from './keys.ts';
 import { bodyRows, TABS, VIEWS, type State, type Store } from './store.ts';
-import { detailLines } from './tabs.ts';
+import { detailLines, previewLines } from './tabs.ts';
 
 const TOP = { id: undefined, index: 0 };
 
@@ -70,7 +71,7 @@ export class Controller {
     if (state.status) this.store.update({ status: undefined });
     if (key.name === '?') void this.around.dialogs.show('Keys', helpContent);
     else if (key.name === '!') void this.#showSkipped();
-    else if (/^[fexrdu]$/.test(key.name)) this.#act(key.name);
+    else if (/^[fexrduo]$/.test(key.name)) this.#act(key.name);
     else if (state.detail) this.#inDetail(key, state.detail);
     else this.#inList(key);
   }
@@ -108,6 +109,10 @@ export class Controller {
     else if (key.name === 'a') this.#update({ problemsOnly: !state.problemsOnly, troubled: new Set() });
     else if (key.name === 'escape') this.#update({ filter: '', marked: new Set() });
     else if (key.name === 'enter' && item?.job) this.#update({ detail: { id: item.id, tab: 'Findings', scroll: 0 } });
+    else if (key.name === 'enter' && item?.findings)
+      void this.around.dialogs.show(printable(describeRef(item.ref)), (style) =>
+        previewLines(item, { ...state, style }),
+      );
     else if (key.name === ' ' && item && !item.entry) {
       const marked = new Set(state.marked);
       if (!marked.delete(item.id)) marked.add(item.id);
@@ -196,6 +201,7 @@ export class Controller {
         e: () => actions.edit(item),
         x: () => actions.quarantine(items),
         d: () => actions.delete(items),
+        o: () => actions.adopt(items),
       },
       Quarantine: { r: () => actions.restore(items), d: () => actions.discard(items) },
       History: {},

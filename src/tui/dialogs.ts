@@ -77,17 +77,19 @@ export class Dialogs {
   }
 
   /** `problemWith` is asked after every key, and a text with a problem cannot be entered. */
-  type(title: string, body: Content, problemWith: (text: string) => string | undefined): Promise<string | undefined> {
+  type(
+    title: string,
+    body: Content,
+    problemWith: (text: string) => string | undefined,
+    { label, hint, approval }: Record<'label' | 'hint' | 'approval', string>,
+  ): Promise<string | undefined> {
     let text = '';
     return this.#open((close) => ({
       ...{ title, body },
       controls: (style) => {
         const problem = text === '' ? undefined : problemWith(text);
-        const verdict = problem ? style.red(`no: ${printable(problem)}`) : style.green('ok: this decodes');
-        return [
-          `  Value: ${printable(text)}_`,
-          `  ${text === '' ? style.dim('JSON; null removes the field') : verdict}`,
-        ];
+        const verdict = problem ? style.red(`no: ${printable(problem)}`) : style.green(`ok: ${approval}`);
+        return [`  ${label}: ${printable(text)}_`, `  ${text === '' ? style.dim(hint) : verdict}`];
       },
       hints: [
         ['enter', 'take it'],

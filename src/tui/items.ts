@@ -1,6 +1,7 @@
 // The rows of each view.
+import type { Finding } from '../rules/rule.ts';
 import { memoize } from '../json/memoize.ts';
-import { describeRef, parseTime, type ObjectRef } from '../objects/metadata.ts';
+import { createdAt, describeRef, parseTime, type ObjectRef } from '../objects/metadata.ts';
 import { gpusHeldBy } from '../objects/pods.ts';
 import { entryState } from '../output/history-text.ts';
 import { ageCell, readyCell, rowsOf } from '../output/job-table.ts';
@@ -17,6 +18,8 @@ export interface Item {
   cells: string[];
   health?: JobSummary['health'];
   job?: JobSummary;
+  /** For an object that is no job. */
+  findings?: readonly Finding[];
   quarantine?: QuarantineSummary;
   entry?: ClusterEntry;
 }
@@ -37,7 +40,35 @@ function rankOf({ job, health, findings }: JobSummary): number {
   return own.length > 0 ? 4 + reach : { error: 3, warning: 2, unknown: 1, healthy: 0 }[health];
 }
 
-export const jobItems = memoize(({ jobs, culprits, context }: Overview): Item[] => {
+function otherItem(findings: Overview['others'][number], now: number): Item {
+  const [{ object: ref, severity, brief, raw }] = findings;
+  const created = raw && createdAt(raw);
+  const cells = [
+    ref.namespace ?? '',
+    ref.name,
+    ref.kind,
+    '-',
+    '-',
+    '-',
+    created ? formatAge(now - created) : '-',
+    brief,
+  ];
+  return { id: ref.uid ?? describeRef(ref), ref, cells, findings, health: severity === 'info' ? 'healthy' : severity };
+}
+
+/** An operator or webhook that is down holds up jobs, and comes before them. Leftovers come after the jobs in trouble. */
+export const jobItems = memoize((overview: Overview): Item[] => {
+  const others = overview.others.map((findings) => otherItem(findings, overview.context.inventory.snapshot.now));
+  const rank = ({ health }: Item): number => ['error', 'warning', 'unknown', 'healthy'].indexOf(health ?? '');
+  const [urgent, rest] = [true, false].map((isError) =>
+    others.filter(({ health }) => (health === 'error') === isError),
+  );
+  return [...(urgent ?? []), ...rankedJobs(overview), ...(rest ?? [])].sort(
+    (first, second) => rank(first) - rank(second),
+  );
+});
+
+function rankedJobs({ jobs, culprits, context }: Overview): Item[] {
   const ranked = [...culprits, ...jobs].map((summary) => ({ summary, rank: rankOf(summary) }));
   const summaries = ranked.sort((first, second) => second.rank - first.rank).map(({ summary }) => summary);
   return rowsOf(summaries).map((row, index) => {
@@ -46,7 +77,7 @@ export const jobItems = memoize(({ jobs, culprits, context }: Overview): Item[] 
     const cells = [ref.namespace ?? '', ref.name, ref.kind, state, readyCell(row), String(gpus), age, reason ?? 'OK'];
     return { id: ref.uid ?? '', ref, cells, health, job: summaries[index] };
   });
-});
+}
 
 const ageSince = (time: string, now: number): string => formatAge(now - (parseTime(time) ?? now));
 

@@ -162,7 +162,7 @@ export function detailLines(state: State): string[] {
   return lines;
 }
 
-export function previewLines({ job, quarantine, entry }: Item, { style, overview }: State): string[] {
+export function previewLines({ job, findings, quarantine, entry }: Item, { style, overview }: State): string[] {
   if (job)
     return findingsTab(
       { ...job, findings: job.findings.slice(0, 8) },
@@ -170,6 +170,7 @@ export function previewLines({ job, quarantine, entry }: Item, { style, overview
       style,
       false,
     );
+  if (findings) return findingLines(findings, overview?.context.inventory.snapshot.now ?? 0, style);
   if (entry) return planLines(entry.plan, style);
   if (!quarantine) return [];
   const { reason, pods, secret } = quarantine;

@@ -36,7 +36,7 @@ function countsLine({ overview, objectsRead, readOnly, style }: State): string {
   return [
     overview.stale ? style.bold(style.red('STALE, reconnecting')) : style.green('live'),
     mode,
-    count(jobItems(overview).length, 'job'),
+    count(overview.jobs.length + overview.culprits.length, 'job'),
     errors > 0 && style.red(`${errors} broken`),
     warnings > 0 && style.yellow(`${warnings} with warnings`),
     overview.skipped.length > 0 && style.yellow(`${overview.skipped.length} not checked (!)`),

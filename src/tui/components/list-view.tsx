@@ -85,7 +85,7 @@ export function ListView({ state }: { state: State }): ReactElement {
     .join(' ');
   const previewRows = Math.max(0, height - listRows - 2);
   const preview = item ? wrapLines(previewLines(item, state), state.columns) : [];
-  const more = style.dim(item?.job ? '  ... Enter shows the rest' : '  ...');
+  const more = style.dim(item?.job || item?.findings ? '  ... Enter shows the rest' : '  ...');
   return (
     <>
       <Lines lines={[style.dim(' '.repeat(MARGIN) + cellsOf(HEADINGS[view]).join(GAP).trimEnd())]} height={1} />

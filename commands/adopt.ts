@@ -1,0 +1,52 @@
+import * as Flags from '@oclif/core/flags';
+import { carryOut, changeFlags, inTurn, withWorkspace } from '../src/cli/changing.ts';
+import { defineCommand, usageError } from '../src/cli/command.ts';
+import { connectionFlags, namespaceFlag } from '../src/cli/flags.ts';
+import { refOf } from '../src/objects/metadata.ts';
+import { findObject } from '../src/repair/plain-object.ts';
+import { planAdopt } from '../src/repair/plan-adopt.ts';
+
+export default defineCommand({
+  name: 'adopt',
+  usage: 'OBJECT... --owner KIND/NAME',
+  description: [
+    'Give a leftover an owner, so that it is cleaned up with that owner. Each OBJECT is KIND/NAME, of any kind.',
+    "A wrong ownerReference gets an object deleted within seconds, so the owner's uid, scope and namespace are verified first. From then on, deleting the owner deletes the object.",
+  ],
+  examples: [
+    [
+      'Tie a notebook and its volume to the platform that made them',
+      'notebook/lab1 pvc/notebook-pvc-lab1 --owner deployment/submarine-server',
+    ],
+    ['Hand a pod to the job that was created again', 'pod/ranker-worker-0 --owner tfjob/ranker --dry-run'],
+  ],
+  flags: {
+    ...namespaceFlag,
+    owner: Flags.string({ helpValue: 'KIND/NAME', description: 'The new owner, in the same namespace or in none' }),
+    ...changeFlags,
+    ...connectionFlags,
+  },
+
+  run({ words, flags, terminal }) {
+    const { owner } = flags;
+    if (words.length === 0 || !owner) throw usageError('adopt', 'name the objects, and their new owner with --owner');
+    const invocation = { words: [], flags, terminal };
+    const [kind = '', ...names] = words;
+    const named =
+      names.length > 0 && words.every((word) => !word.includes('/')) ? names.map((name) => `${kind}/${name}`) : words;
+    return withWorkspace(invocation, async (workspace) => {
+      const { cluster } = workspace;
+      const objects = await Promise.all(
+        [...new Set(named)].map((word) => findObject(cluster, cluster.connection.namespace, word)),
+      );
+      return inTurn(
+        objects.map(
+          ({ raw }) =>
+            () =>
+              carryOut(() => planAdopt(workspace, refOf(raw), owner), workspace, invocation),
+        ),
+        invocation,
+      );
+    });
+  },
+});
