@@ -80,6 +80,6 @@ export const RUNTIME_TYPE = resourceType({
   PodGroupPolicy: { coscheduling: 'Coscheduling', volcano: 'Volcano' },
   Coscheduling: { scheduleTimeoutSeconds: 'int32' },
   Volcano: { networkTopology: 'NetworkTopology' },
-  NetworkTopology: { 'mode highestTierName': 'string', highestTierAllowed: 'int64' },
+  NetworkTopology: { mode: 'string', highestTierAllowed: 'int64' },
   Status: {},
 });

@@ -1,3 +1,4 @@
+import { deepEqual } from '../../src/json/value.ts';
 import { waitFor } from './wait.ts';
 
 export const OPEN_SCHEMA = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
@@ -42,4 +43,16 @@ export async function installCrd(api, crd) {
 export async function removeCrd(api, crd) {
   await api.remove(crd);
   await waitFor(`${crd.metadata.name} to go`, async () => !(await api.read(crd)));
+}
+
+/** Swaps a CRD's spec as an upgrade does, leaving the stored objects as they are. */
+export async function upgradeCrd(api, crd) {
+  const stored = ({ spec }) => spec.versions.find(({ storage }) => storage);
+  // The address of a group's OpenAPI holds a hash of it.
+  const published = async () =>
+    (await api.get('/openapi/v3')).paths[`apis/${crd.spec.group}/${stored(crd).name}`].serverRelativeURL;
+  const [old, before] = [await api.read(crd), await published()];
+  await api.patch(crd, [{ op: 'replace', path: '/spec', value: crd.spec }]);
+  if (deepEqual(stored(old).schema, stored(crd).schema)) return;
+  await waitFor(`the new schema of ${crd.metadata.name}`, async () => (await published()) !== before);
 }

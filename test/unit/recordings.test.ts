@@ -1,7 +1,6 @@
 import { CONTROLS, LOSSES, POISONS } from '../support/expected.ts';
 import { casePath, CASES, recordingPath } from '../support/fixtures.ts';
 import { mljob, mljobJson } from '../support/run.ts';
-import { findKind } from '../../src/kinds/registry.ts';
 
 const onFile = (command, name, ...rest) => mljobJson([command, '-f', recordingPath(name), ...rest]);
 const withManifest = (name) => ['--manifest', recordingPath(name, 'manifests.json')];
@@ -140,13 +139,11 @@ test("after the fix, the Function's outgoing pod is stale and no fault", async (
   );
 });
 
-const supported = CASES.filter(
-  (entry) =>
-    findKind(entry.apiVersion.split('/')[0], entry.object.split('/')[0]) &&
-    ['undecodable', 'unknown-field', 'dropped', 'healthy'].includes(entry.class),
+const STATIC_CASES = CASES.filter((entry) =>
+  ['undecodable', 'unknown-field', 'dropped', 'healthy'].includes(entry.class),
 );
 
-test.each(supported)('case $id is $class', async (entry) => {
+test.each(STATIC_CASES)('case $id is $class', async (entry) => {
   const { findings } = await mljobJson(['doctor', '-f', casePath(entry.id)]);
   expect(findings.map(({ category, path }) => [category, path])).toEqual(
     entry.class === 'healthy' ? [] : [[entry.class, entry.path]],
