@@ -5,7 +5,7 @@ import type { Skipped } from '../inventory/snapshot.ts';
 import { groupBy } from '../json/group.ts';
 import { stringifyJson } from '../json/lossless.ts';
 import { memoize } from '../json/memoize.ts';
-import { at, listAt, stringAt, type Json } from '../json/value.ts';
+import { at, deepEqual, listAt, stringAt, type Json } from '../json/value.ts';
 import type { Role } from '../kinds/kind.ts';
 import { pathInJob } from '../kinds/templates.ts';
 import { describeRef, nameOf, refOf } from '../objects/metadata.ts';
@@ -125,11 +125,19 @@ function consequenceOf({ path, wanted, template }: Loss, pod: Json | undefined):
   return idle.length > 0 ? `Volume ${listed(idle)} is in the pod, but is mounted nowhere.` : undefined;
 }
 
-/** One entry for all the pods that differ in the same way. */
+/** One entry for all the pods that differ in the same way. An operator may give each a value of its own, such as a rank. */
 function collapse(entries: readonly Difference[]): Difference[] {
-  const keyOf = ({ role, path, change, lostAt, actual, cause, declaredIn }: Difference): string =>
-    stringifyJson([role.name, path, change, lostAt, actual, cause.summary, declaredIn?.key]);
-  return [...groupBy(entries, keyOf).values()].map((same) => ({ ...same[0], pods: same.flatMap(({ pods }) => pods) }));
+  const keyOf = ({ role, path, change, lostAt, actual, cause, declaredIn }: Difference): string => {
+    const isPerPod = cause.code === 'shadowed' || cause.code === 'overwritten';
+    return stringifyJson([role.name, path, change, lostAt, isPerPod ? null : actual, cause.summary, declaredIn?.key]);
+  };
+  return [...groupBy(entries, keyOf).values()].map(([first, ...others]) => ({
+    ...first,
+    pods: [first, ...others].flatMap(({ pods }) => pods),
+    consequence: others.every(({ actual }) => deepEqual(actual, first.actual))
+      ? first.consequence
+      : `That is the value in ${listed(first.pods)}; it differs from pod to pod.`,
+  }));
 }
 
 /** The stages and pods that could not be compared. */
