@@ -1,4 +1,5 @@
 // Differences that the operator makes by design.
+import { kubernetesType, typeAt } from '../decode/types.ts';
 import { ancestorsOf, type Job } from '../inventory/job.ts';
 import { stringifyJson } from '../json/lossless.ts';
 import { toDotted, type Path } from '../json/path.ts';
@@ -11,11 +12,25 @@ import type { Loss } from './stages.ts';
 const matches = (pattern: Path, path: Path): boolean =>
   pattern.length <= path.length && pattern.every((step, index) => step === '*' || step === path[index]);
 
+function isFilledIn(placeholder: RegExp, { path, wanted = null, actual, change }: Loss): boolean {
+  if (placeholder.test(String(path.at(-1)))) return true;
+  // An item whose name is a placeholder cannot be found again, but a whole list or map can.
+  if (typeof wanted !== 'string')
+    return (change === 'changed' || typeof path.at(-1) === 'number') && placeholder.test(stringifyJson(wanted));
+  const match = placeholder.exec(wanted);
+  // Go leaves out a field that became empty, but keeps a map's entry.
+  const filled = actual ?? (typeAt(kubernetesType('PodTemplateSpec'), path.slice(0, -1))?.kind === 'map' ? null : '');
+  if (!match || typeof filled !== 'string') return false;
+  return (
+    filled.startsWith(wanted.slice(0, match.index)) && filled.endsWith(wanted.slice(match.index + match[0].length))
+  );
+}
+
 /** `result` is the pod, or the workload's template. */
 export function deliberateCause(job: Job, role: Role, loss: Loss, result: Json): Cause | undefined {
   const { profile } = job.operator;
   const { path, actualPath, wanted, actual } = loss;
-  if (profile.placeholder?.test(stringifyJson([path.at(-1), wanted]))) {
+  if (profile.placeholder && isFilledIn(profile.placeholder, loss)) {
     return { code: 'equivalent', summary: `${profile.operator} fills in the placeholder.` };
   }
   // The operator of an outer job may have a webhook that changes these pods too.
