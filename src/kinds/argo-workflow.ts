@@ -1,9 +1,9 @@
-import type { Path } from '../json/path.ts';
-import { at, listAt, stringAt, stringsAt, type JsonObject } from '../json/value.ts';
+import { startsWith, type Path } from '../json/path.ts';
+import { at, listAt, objectAt, stringAt, stringsAt, type Json, type JsonObject } from '../json/value.ts';
 import { annotationOf, nameOf } from '../objects/metadata.ts';
 import { WORKFLOW_TYPE } from './argo-types.ts';
 import type { JobKind, JobState, OperatorProfile, Overwrite, Problem, Role } from './kind.ts';
-import { Composition, itemsAt } from './templates.ts';
+import { Composition, itemsAt, pathInJob } from './templates.ts';
 
 const POD_MAKERS = ['container', 'script', 'containerSet', 'resource', 'data'];
 /** The template's value takes the place of the workflow's. */
@@ -17,6 +17,7 @@ const INHERITED = [
   'automountServiceAccountToken',
 ];
 const WORKFLOW_ONLY = ['hostNetwork', 'dnsPolicy', 'dnsConfig', 'imagePullSecrets'];
+const STORED = ['status', 'storedTemplates'];
 const NOT_CONTAINER_FIELDS = ['source', 'dependencies', 'mirrorVolumeMounts'];
 
 /** A workflow made from a WorkflowTemplate keeps the merged spec in its status. */
@@ -27,32 +28,37 @@ function specOf(job: JsonObject): Path {
 
 function compose(job: JsonObject, spec: Path, own: Path): Composition {
   const pod = new Composition(job);
-  const choices = (field: string, inWorkflow = field): Path[] => [
-    [...own, field],
-    [...spec, 'templateDefaults', field],
-    [...spec, inWorkflow],
-  ];
-  for (const field of ['labels', 'annotations']) {
-    for (const from of [
-      [...spec, 'podMetadata'],
-      [...own, 'metadata'],
-    ])
-      pod.merge(['metadata', field], [...from, field]);
+  const defaults = [...spec, 'templateDefaults'];
+  /** The template is a strategic merge patch on the defaults. The workflow's value counts only if neither has one. */
+  const inherit = (to: Path, field: Path, inWorkflow?: string): void => {
+    pod.put(to, [...defaults, ...field], [...own, ...field], ...(inWorkflow ? [[...spec, inWorkflow]] : []));
+    if (at(job, ...defaults, ...field) !== undefined) pod.merge(to, [...own, ...field]);
+  };
+  for (const from of [
+    [...spec, 'podMetadata'],
+    [...defaults, 'metadata'],
+    [...own, 'metadata'],
+  ]) {
+    for (const field of ['labels', 'annotations']) pod.merge(['metadata', field], [...from, field]);
   }
-  for (const field of INHERITED) pod.put(['spec', field], ...choices(field));
+  for (const field of INHERITED) inherit(['spec', field], [field], field);
   for (const field of WORKFLOW_ONLY) pod.put(['spec', field], [...spec, field]);
-  pod.put(['spec', 'priorityClassName'], ...choices('priorityClassName', 'podPriorityClassName'));
+  inherit(['spec', 'priorityClassName'], ['priorityClassName'], 'podPriorityClassName');
   for (const from of [spec, own]) pod.append(['spec', 'hostAliases'], [...from, 'hostAliases']);
 
   const main = ['container', 'script'].find((field) => at(job, ...own, field));
   if (main) {
     const container = pod.container('main');
-    pod.put(container, [...own, main]);
+    inherit(container, [main]);
     pod.set([...container, 'name'], 'main');
   }
   pod.append(['spec', 'containers'], [...own, 'containerSet', 'containers']);
-  pod.append(['spec', 'containers'], [...own, 'sidecars']);
-  pod.append(['spec', 'initContainers'], [...own, 'initContainers']);
+  for (const { path } of itemsAt(pod.template, 'spec', 'containers'))
+    pod.append([...path, 'volumeMounts'], [...own, 'containerSet', 'volumeMounts']);
+  for (const from of [defaults, own]) {
+    pod.merge(['spec', 'containers'], [...from, 'sidecars']);
+    pod.merge(['spec', 'initContainers'], [...from, 'initContainers']);
+  }
   const containers = ['containers', 'initContainers'].flatMap((list) => itemsAt(pod.template, 'spec', list));
   for (const { path } of containers) for (const field of NOT_CONTAINER_FIELDS) pod.set([...path, field], undefined);
 
@@ -60,39 +66,72 @@ function compose(job: JsonObject, spec: Path, own: Path): Composition {
   const wanted = new Set(
     containers.flatMap(({ item }) => listAt(item, 'volumeMounts').map((mount) => at(mount, 'name'))),
   );
-  for (const from of [own, spec])
+  for (const from of [own, defaults, spec])
     pod.append(['spec', 'volumes'], [...from, 'volumes'], ({ name }) => wanted.delete(name));
   return pod;
 }
 
-function roles(job: JsonObject): Role[] {
-  const spec = specOf(job);
-  return itemsAt(job, ...spec, 'templates')
-    .filter(({ item }) => POD_MAKERS.some((field) => item[field]))
-    .map(({ item, path }) => ({
-      ...{ name: stringAt(item, 'name') ?? '', template: path, composed: compose(job, spec, path) },
+/** The steps and tasks of a template. */
+const callsIn = (job: JsonObject, template: Path): ReturnType<typeof itemsAt> => [
+  ...itemsAt(job, ...template, 'dag', 'tasks'),
+  ...listAt(job, ...template, 'steps').flatMap((_, index) => itemsAt(job, ...template, 'steps', index)),
+];
+
+/** The workflow's own, then `template.step` for inline ones, then `scope/library/template` for those it refers to. */
+function templatesOf(job: JsonObject): { name: string; path: Path }[] {
+  const own = itemsAt(job, ...specOf(job), 'templates').map(({ item, path }) => ({
+    name: stringAt(item, 'name') ?? '',
+    path,
+  }));
+  const inline = own.flatMap(({ name, path }) =>
+    callsIn(job, path)
+      .filter(({ item }) => item.inline)
+      .map((call) => ({ name: `${name}.${stringAt(call.item, 'name') ?? ''}`, path: [...call.path, 'inline'] })),
+  );
+  const base = stringAt(job, 'spec', 'workflowTemplateRef', 'name');
+  const stored = Object.keys(objectAt(job, ...STORED))
+    .filter((key) => /^(namespaced|cluster)\//.test(key) && key.split('/')[1] !== base)
+    .map((name) => ({ name, path: [...STORED, name] }));
+  return [...own, ...inline, ...stored];
+}
+
+const roles = (job: JsonObject): Role[] =>
+  templatesOf(job)
+    .filter(({ path }) => POD_MAKERS.some((field) => at(job, ...path, field)))
+    .map(({ name, path }) => ({
+      ...{ name, template: path, composed: compose(job, specOf(job), path) },
       ...{ replicas: 0, onDemand: true, partial: true },
     }));
+
+/** The name under which `templatesOf` has the template that a node runs. */
+function templateNameOf(node: Json | undefined, job: JsonObject): string {
+  const reference = at(node, 'templateRef');
+  const scope = reference
+    ? `${at(reference, 'clusterScope') ? 'cluster' : 'namespaced'}/${stringAt(reference, 'name') ?? ''}`
+    : (stringAt(node, 'templateScope') ?? '');
+  const name = stringAt(reference, 'template') ?? stringAt(node, 'templateName') ?? '';
+  const [place, library] = scope.split('/');
+  const isOwn = !place || place === 'local' || library === stringAt(job, 'spec', 'workflowTemplateRef', 'name');
+  return isOwn ? name : `${scope}/${name}`;
 }
 
 function roleOf(pod: JsonObject, candidates: readonly Role[], job: JsonObject): Role | undefined {
-  const node = at(job, 'status', 'nodes', annotationOf(pod, 'workflows.argoproj.io/node-id') ?? nameOf(pod));
-  if (node) {
-    const isOwn = !at(node, 'templateRef') && /^(local\/|$)/.test(stringAt(node, 'templateScope') ?? '');
-    return isOwn ? candidates.find(({ name }) => name === at(node, 'templateName')) : undefined;
-  }
+  const nodes = objectAt(job, 'status', 'nodes');
+  const node = at(nodes, annotationOf(pod, 'workflows.argoproj.io/node-id') ?? nameOf(pod));
   // The nodes may be compressed or offloaded. Pods are named <workflow>-<template>-<hash>.
-  return candidates.find(({ name }) => nameOf(pod).replace(/-\d+$/, '') === `${nameOf(job)}-${name}`);
+  if (!node) return candidates.find(({ name }) => nameOf(pod).replace(/-\d+$/, '') === `${nameOf(job)}-${name}`);
+  // The node of an inline template has only its step's name, with any item or retry in brackets.
+  const step = (stringAt(node, 'displayName') ?? '').replace(/\(.*/s, '');
+  const wanted =
+    templateNameOf(node, job) || `${templateNameOf(at(nodes, stringAt(node, 'boundaryID') ?? ''), job)}.${step}`;
+  return candidates.find(({ name }) => name === wanted);
 }
 
 function validate(job: JsonObject): Problem[] {
   if (at(job, 'spec', 'workflowTemplateRef')) return [];
   const templates = itemsAt(job, 'spec', 'templates');
   const names = new Set(templates.map(({ item }) => item.name));
-  const calls = templates.flatMap(({ item, path }) => [
-    ...itemsAt(job, ...path, 'dag', 'tasks'),
-    ...listAt(item, 'steps').flatMap((_, index) => itemsAt(job, ...path, 'steps', index)),
-  ]);
+  const calls = templates.flatMap(({ path }) => callsIn(job, path));
   return [['spec', 'entrypoint'], ['spec', 'onExit'], ...calls.map(({ path }) => [...path, 'template'])].flatMap(
     (path) => {
       const name = stringAt(job, ...path);
@@ -129,6 +168,14 @@ const PATCHED: Overwrite = {
   does: 'applies the podSpecPatch over it',
 };
 
+const fromCaller = (field: string): Overwrite => ({
+  path: ['spec', field],
+  explains: ({ job, role, path }) =>
+    startsWith(pathInJob(role, path), [...specOf(job), field]) &&
+    templatesOf(job).some((caller) => at(job, ...caller.path, field) && callsIn(job, caller.path).length > 0),
+  does: "prefers that of the steps or dag template to the workflow's",
+});
+
 const STATES = new Map<string | undefined, JobState>([
   ['Running', 'Running'],
   ['Succeeded', 'Succeeded'],
@@ -156,7 +203,11 @@ const controller: OperatorProfile = {
     const state = STATES.get(stringAt(job, 'status', 'phase')) ?? 'Pending';
     return at(job, 'spec', 'suspend') === true && ['Running', 'Pending'].includes(state) ? 'Suspended' : state;
   },
-  overwrites: [commandLine('command'), commandLine('args'), PATCHED],
+  overwrites: [
+    ...['command', 'args'].map(commandLine),
+    ...['nodeSelector', 'affinity', 'tolerations'].map(fromCaller),
+    PATCHED,
+  ],
 };
 
 export const argoWorkflow: JobKind = {

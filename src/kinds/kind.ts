@@ -34,7 +34,9 @@ export interface OperatorProfile {
   typeOf?: (job: JsonObject) => GoType;
   /** Where it holds a whole job of another kind, which it creates without checking. */
   embeds?: Path;
-  /** Text that it replaces with a value of its own. */
+  /** The exceptions: embedded kinds, as `plural.group`, that its webhook does check. */
+  checksEmbedded?: readonly string[];
+  /** Text that it replaces with a value of its own. It spans from a string's first placeholder to its last. */
   placeholder?: RegExp;
   /**
    * `list`: it decodes all jobs at once, so one bad job stops it. `object`: a bad job fails alone. `server`: the API

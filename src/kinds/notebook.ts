@@ -1,13 +1,28 @@
 import { resourceType } from '../decode/types.ts';
-import { numberAt } from '../json/value.ts';
+import { at, deepEqual, numberAt, type JsonObject } from '../json/value.ts';
 import { annotationOf } from '../objects/metadata.ts';
 import { isPodReady } from '../objects/pods.ts';
-import type { JobKind, OperatorProfile } from './kind.ts';
+import type { JobKind, OperatorProfile, Problem } from './kind.ts';
 import { KUBEFLOW } from './kubeflow.ts';
 import { nameProblems } from './names.ts';
 
 /** A StatefulSet labels its pods with its name and a hash, in 63 characters. */
 const LONGEST_STATEFUL_SET = 52;
+
+/** The controller fills in missing ports, but takes the first item of an empty list. */
+function emptyPorts(job: JsonObject): Problem[] {
+  const path = ['spec', 'template', 'spec', 'containers', 0, 'ports'];
+  if (!deepEqual(at(job, ...path), [])) return [];
+  return [
+    {
+      path,
+      summary: 'An empty list of ports crashes notebook-controller, for every Notebook in every namespace.',
+      remedy: "Remove ports, or list the notebook's port.",
+      despitePods: true,
+      mend: { path, value: [{ name: 'notebook-port', containerPort: 8888, protocol: 'TCP' }] },
+    },
+  ];
+}
 
 const controller: OperatorProfile = {
   operator: 'notebook-controller',
@@ -27,11 +42,13 @@ const controller: OperatorProfile = {
   creates: ['Service', 'VirtualService'],
   onEdit: 'restart',
   roles: () => [{ name: 'notebook', template: ['spec', 'template'], replicas: 1 }],
-  validate: (job) =>
-    nameProblems(job, [
+  validate: (job) => [
+    ...emptyPorts(job),
+    ...nameProblems(job, [
       { what: 'StatefulSet', name: String, longest: LONGEST_STATEFUL_SET },
       { what: 'Service', name: String, startsWithLetter: true, despitePods: true },
     ]),
+  ],
   state(job, pods) {
     if (annotationOf(job, 'kubeflow-resource-stopped') !== undefined) return 'Suspended';
     if (numberAt(job, 'status', 'readyReplicas') || pods.some(isPodReady)) return 'Running';

@@ -5,6 +5,7 @@ import { labelOf } from '../objects/metadata.ts';
 import { isManagedBy } from './batch-job.ts';
 import type { JobKind, JobState, OperatorProfile, Overwrite, Problem, Role } from './kind.ts';
 import { nameProblems } from './names.ts';
+import { reservedKeys } from './overwrites.ts';
 import { RAY_CLUSTER_TYPE, RAY_JOB_TYPE } from './ray-types.ts';
 import { Composition, itemsAt, replicaCount, times } from './templates.ts';
 
@@ -100,6 +101,21 @@ const commandLine = (field: string): Overwrite => ({
 const OVERWRITES: Overwrite[] = [
   commandLine('command'),
   commandLine('args'),
+  ...reservedKeys('labels', ['ray.io/cluster', 'ray.io/group', 'ray.io/node-type']),
+  {
+    path: ['spec', 'containers', 0, 'args'],
+    roles: [SUBMITTER],
+    explains: ({ job, role }) => stringsAt(job, ...role.template, 'spec', 'containers', 0, 'command').length === 0,
+    does: 'gives a submitter without a command its own, and replaces the args',
+    instead: 'Put the arguments in spec.entrypoint, or set command as well as args.',
+  },
+  {
+    path: ['spec', 'restartPolicy'],
+    roles: [HEAD],
+    explains: ({ job, actual }) => actual === 'Never' && at(job, 'spec', 'submissionMode') === 'SidecarMode',
+    does: 'never restarts a head that holds the submitter',
+    instead: 'Remove the restartPolicy, and set spec.backoffLimit for retries.',
+  },
   {
     path: ['spec', 'restartPolicy'],
     explains: ({ job, role, actual }) =>

@@ -34,7 +34,11 @@ function compose(job: JsonObject, role: string): Composition {
   const pod = new Composition(job);
   pod.merge([], [...from, 'template']);
   const isOld = role === 'executor' && stringAt(job, 'spec', 'sparkVersion')?.startsWith('2.');
-  const container = pod.container(isOld ? 'executor' : `spark-kubernetes-${role}`);
+  const usualName = isOld ? 'executor' : `spark-kubernetes-${role}`;
+  // Spark runs in the template's first container if none has the usual name.
+  const names = listAt(pod.template, 'spec', 'containers').map((item) => at(item, 'name'));
+  const container =
+    names.length === 0 || names.includes(usualName) ? pod.container(usualName) : ['spec', 'containers', 0];
   for (const field of ['labels', 'annotations']) pod.merge(['metadata', field], [...from, field]);
   pod.put([...container, 'image'], [...from, 'image'], ['spec', 'image']);
   pod.put(['spec', 'serviceAccountName'], [...from, 'serviceAccount']);
@@ -123,6 +127,7 @@ const operator: OperatorProfile = {
   operator: 'spark-operator',
   version: 'v1beta2',
   type: SPARK_TYPE,
+  placeholder: /\{\{.*_ID\}\}/s,
   decoding: 'list',
   kubernetesTypes: { oldest: 19, newest: 32 },
   labels: { job: 'sparkoperator.k8s.io/app-name', role: 'spark-role' },

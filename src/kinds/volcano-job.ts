@@ -3,6 +3,7 @@ import { at, numberAt, stringAt, stringsAt, type JsonObject } from '../json/valu
 import { sum } from '../objects/pods.ts';
 import type { JobKind, JobState, OperatorProfile, Problem, Role } from './kind.ts';
 import { lastIndex, nameProblems } from './names.ts';
+import { reservedKeys } from './overwrites.ts';
 import { itemsAt, replicaCount } from './templates.ts';
 
 const TYPE = resourceType({
@@ -91,6 +92,8 @@ function validate(job: JsonObject, tasks: readonly Role[]): Problem[] {
   ];
 }
 
+const POD_KEYS = ['job-name', 'queue-name', 'task-index', 'task-spec'].map((key) => `volcano.sh/${key}`);
+
 const controller: OperatorProfile = {
   operator: 'Volcano',
   version: 'v1alpha1',
@@ -108,6 +111,8 @@ const controller: OperatorProfile = {
   state: (job, pods) =>
     STATES.get(stringAt(job, 'status', 'state', 'phase')) ?? (pods.length > 0 ? 'Created' : 'Pending'),
   overwrites: [
+    ...reservedKeys('labels', [...POD_KEYS, 'volcano.sh/job-namespace']),
+    ...reservedKeys('annotations', [...POD_KEYS, 'volcano.sh/job-version', 'scheduling.k8s.io/group-name']),
     {
       path: ['spec', 'containers', '*', 'command'],
       explains: ({ job, actual }) =>
