@@ -17,8 +17,10 @@ import { isFinished, type Job } from '../inventory/job.ts';
 import { isUntouched, peersOf, peersRequests } from '../inventory/waiting.ts';
 import { groupBy } from '../json/group.ts';
 import { at, deepEqual } from '../json/value.ts';
+import { resourceId } from '../kinds/registry.ts';
 import { authorOf } from '../objects/author.ts';
 import { qualifiedName } from '../objects/metadata.ts';
+import { fateOf } from '../objects/schema.ts';
 import { briefName, fieldName, subjectOf } from '../objects/subject.ts';
 import { capitalise, count, listed, preview } from '../text/phrases.ts';
 import { repairCommand } from './fix-advice.ts';
@@ -96,7 +98,8 @@ function checkKind(selected: readonly [Job, ...Job[]], context: Context): Report
       const tolerant = tolerantRelease(job, fault);
       if (tolerant) {
         // The CRD says which release it is, and schema-violation goes by that.
-        if (context.evidence.value(schemaRequest(job))) return [];
+        const schema = context.evidence.value(schemaRequest(job));
+        if (schema && fateOf(schema, fault.path) === 'declared') return [];
         return {
           ...report,
           severity: 'warning',
@@ -114,12 +117,15 @@ function checkKind(selected: readonly [Job, ...Job[]], context: Context): Report
 }
 
 function handedOn(job: Job, { kind, profile }: NonNullable<ReturnType<typeof embeddedIn>>): string {
+  const { operator, checksEmbedded } = job.operator.profile;
+  if (checksEmbedded?.includes(resourceId(kind)))
+    return `${operator}'s webhook refuses it; without the webhook, no ${kind.kind} can be made from it.`;
   const fate = {
     server: 'the API server will refuse',
     object: `${profile.operator} will fail`,
     list: `its CRD will refuse, or else ${profile.operator} will stop for everyone at,`,
   }[profile.decoding];
-  return `${job.operator.profile.operator} does not check it, and ${fate} each ${kind.kind} that is made from it.`;
+  return `${operator} does not check it, and ${fate} each ${kind.kind} that is made from it.`;
 }
 
 function describe(job: Job, fault: DecodeFault, inventory: Inventory): Report {
