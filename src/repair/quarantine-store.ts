@@ -125,7 +125,10 @@ export async function listQuarantines(
       reason: describeFailure(error),
     });
   });
-  const local = localQuarantines(workspace).filter(({ ref }) => namespace === undefined || ref.namespace === namespace);
+  // A cluster-scoped object belongs to no namespace, and so is found from any.
+  const local = localQuarantines(workspace).filter(
+    ({ ref }) => namespace === undefined || (ref.namespace || namespace) === namespace,
+  );
   const shared = (listing?.items ?? []).map(fromSecret).map((found) => ({
     ...found,
     local: local.find(({ ref }) => ref.uid === found.ref.uid)?.local,
