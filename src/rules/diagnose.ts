@@ -16,7 +16,7 @@ export interface Diagnosis {
 export async function diagnose(context: Context, rules: readonly Rule[] = RULES): Promise<Diagnosis> {
   await context.evidence.collect(() => rules.flatMap((rule) => rule.needs?.(context) ?? []));
   const all = rules.flatMap(({ id, category, check }) =>
-    check(context).map((report): Finding => ({ rule: id, category, ...report })),
+    check(context).map((report): Finding => ({ rule: id, ...report, category: report.category ?? category })),
   );
   const sorted = groupBy(withoutSymptoms(all, rules), ignoredBy(context.inventory));
   const findings = mergeByCause(sorted.get(false) ?? []).sort(byUrgency);

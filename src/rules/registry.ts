@@ -25,12 +25,14 @@ import { platformLeftover } from './platform-leftover.ts';
 import { podsOutliveJob } from './pods-outlive-job.ts';
 import { quarantineHolds } from './quarantine-holds.ts';
 import type { Rule } from './rule.ts';
+import { schemaViolation } from './schema-violation.ts';
 import { undecodableValue } from './undecodable-value.ts';
 import { unknownField } from './unknown-field.ts';
 import { untouchedJob } from './untouched-job.ts';
 
 export const RULES: readonly Rule[] = [
   undecodableValue,
+  schemaViolation,
   unknownField,
   markedInvalid,
   invalidJob,

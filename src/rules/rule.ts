@@ -39,6 +39,8 @@ export interface Impact {
 /** What a rule reports. */
 export interface Report {
   severity: Severity;
+  /** Where it is not the rule's. */
+  category?: Category;
   object: ObjectRef;
   path: Path | null;
   /** A few words for a table's cell. */

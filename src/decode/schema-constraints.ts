@@ -1,0 +1,115 @@
+// What a schema demands of a value beyond its type.
+import {
+  at,
+  deepEqual,
+  isList,
+  isNumeric,
+  isObject,
+  listAt,
+  numberAt,
+  stringAt,
+  stringsAt,
+  type Json,
+  type JsonObject,
+} from '../json/value.ts';
+import { count, listed, preview, truncate } from '../text/phrases.ts';
+
+export interface Constraint {
+  allows: (value: Json) => boolean;
+  /** Completes "the schema …". */
+  demand: string;
+}
+
+export function constraintsOf(node: JsonObject): Constraint[] {
+  return [...choices(node), ...bounds(node), ...sizes(node), ...pattern(node), ...noFraction(node)];
+}
+
+/** The server fills in a key that has a default before it checks. */
+export function requiredKeys(node: JsonObject): string[] {
+  return stringsAt(node, 'required').filter((key) => at(node, 'properties', key, 'default') === undefined);
+}
+
+function choices(node: JsonObject): Constraint[] {
+  const values = listAt(node, 'enum');
+  if (values.length === 0) return [];
+  const demand = `allows only ${listed(
+    values.map((value) => preview(value, 40)),
+    8,
+    'or',
+  )}`;
+  return [{ allows: (value) => values.some((choice) => deepEqual(choice, value)), demand }];
+}
+
+function bounds(node: JsonObject): Constraint[] {
+  const sides = [
+    {
+      limit: numberAt(node, 'minimum'),
+      open: node.exclusiveMinimum === true,
+      sign: 1,
+      words: ['at least', 'more than'],
+    },
+    {
+      limit: numberAt(node, 'maximum'),
+      open: node.exclusiveMaximum === true,
+      sign: -1,
+      words: ['at most', 'less than'],
+    },
+  ];
+  return sides.flatMap(({ limit, open, sign, words }) =>
+    limit === undefined
+      ? []
+      : {
+          allows: (value: Json) =>
+            !isNumeric(value) || sign * (Number(value) - limit) > 0 || (!open && Number(value) === limit),
+          demand: `asks for ${words[Number(open)] ?? ''} ${limit}`,
+        },
+  );
+}
+
+const SIZES: [keyword: string, unit: string, sizeOf: (value: Json) => number | undefined][] = [
+  ['Length', 'character', (value) => (typeof value === 'string' ? Array.from(value).length : undefined)],
+  ['Items', 'item', (value) => (isList(value) ? value.length : undefined)],
+  ['Properties', 'key', (value) => (isObject(value) ? Object.keys(value).length : undefined)],
+];
+
+function sizes(node: JsonObject): Constraint[] {
+  return SIZES.flatMap(([keyword, unit, sizeOf]) => {
+    const [least, most] = [numberAt(node, `min${keyword}`), numberAt(node, `max${keyword}`)];
+    return [
+      least !== undefined && {
+        allows: (value: Json) => (sizeOf(value) ?? least) >= least,
+        demand: `asks for at least ${count(least, unit)}`,
+      },
+      most !== undefined && {
+        allows: (value: Json) => (sizeOf(value) ?? most) <= most,
+        demand: `allows at most ${count(most, unit)}`,
+      },
+    ].filter((constraint) => constraint !== false);
+  });
+}
+
+/** Go's syntax that JavaScript would take for something else. */
+const GO_ONLY = /\[:\^?[a-z]+:\]|\\[ACPQpz]|\\x\{/;
+// Go matches in linear time. JavaScript backtracks, which a repeated group can make exponential.
+const [LONGEST_MATCHED, LONGEST_WITH_REPEATED_GROUP] = [256, 20];
+
+function pattern(node: JsonObject): Constraint[] {
+  const source = stringAt(node, 'pattern');
+  if (source === undefined || GO_ONLY.test(source)) return [];
+  const longest = /\)[*+{]/.test(source) ? LONGEST_WITH_REPEATED_GROUP : LONGEST_MATCHED;
+  try {
+    const expression = new RegExp(source);
+    const allows = (value: Json): boolean =>
+      typeof value !== 'string' || value.length > longest || expression.test(value);
+    return [{ allows, demand: `asks for the pattern ${truncate(source, 80)}` }];
+  } catch {
+    return [];
+  }
+}
+
+/** Go reads `cpu: 0.5` as a quantity, but its schema takes only whole numbers and strings. */
+function noFraction(node: JsonObject): Constraint[] {
+  if (node['x-kubernetes-int-or-string'] !== true) return [];
+  const allows = (value: Json): boolean => typeof value !== 'number' || Number.isInteger(value);
+  return [{ allows, demand: 'takes a fraction only in quotes' }];
+}

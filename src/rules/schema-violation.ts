@@ -1,0 +1,144 @@
+import { fits } from '../decode/decoder.ts';
+import { describeFault, describeType } from '../decode/describe.ts';
+import { mend } from '../decode/mend.ts';
+import { violationsOf, type Violation } from '../decode/schema-check.ts';
+import { ANY, typeAt } from '../decode/types.ts';
+import { decodeJob, tolerantRelease } from '../inventory/decoding.ts';
+import { schemaRequest } from '../inventory/evidence.ts';
+import type { Inventory } from '../inventory/inventory.ts';
+import type { Job } from '../inventory/job.ts';
+import { groupBy } from '../json/group.ts';
+import { memoize } from '../json/memoize.ts';
+import { samePath, startsWith } from '../json/path.ts';
+import type { JsonObject } from '../json/value.ts';
+import { authorOf } from '../objects/author.ts';
+import { splitApiVersion } from '../objects/metadata.ts';
+import { briefName, fieldName, subjectOf } from '../objects/subject.ts';
+import { capitalise, describeValue, listed, preview } from '../text/phrases.ts';
+import { repairCommand } from './fix-advice.ts';
+import { impactOf } from './impact.ts';
+import type { Report, Rule } from './rule.ts';
+
+export const schemaViolation: Rule = {
+  id: 'schema-violation',
+  category: 'undecodable',
+  summary: "A value that the CRD's present schema refuses, as in a job stored before an upgrade.",
+  explanation: [
+    "The API server checks a job when it is written, and never again. After an upgrade, stored jobs can break the new schema. A CRD is generated from its operator's Go types, so a value of the wrong type is one that the operator cannot decode: an error. This holds for any kind, also one named with --kind.",
+    'A missing required field, or a value outside an enum, a pattern or its bounds, still decodes. So does a number where Argo takes any scalar. These are warnings in the category invalid: the job may run, but cannot be created again as it is, and updates to it may be refused. CEL rules are not evaluated.',
+    "The schema is the server's OpenAPI, or with -f a CRD among the files. list does not run this rule, as schemas are large.",
+  ],
+  example: `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: trainjobs.trainer.kubeflow.org}
+spec:
+  group: trainer.kubeflow.org
+  names: {kind: TrainJob, plural: trainjobs}
+  versions:
+    - name: v1alpha1
+      schema:
+        openAPIV3Schema:
+          properties:
+            spec:
+              properties:
+                trainer:
+                  properties:
+                    numProcPerNode: {type: integer, format: int32}
+---
+apiVersion: trainer.kubeflow.org/v1alpha1
+kind: TrainJob
+metadata: {name: finetune}
+spec:
+  runtimeRef: {name: torch-distributed}
+  trainer:
+    numProcPerNode: auto # a number since Trainer v2.2
+`,
+  thorough: true,
+
+  needs: ({ inventory }) => byVersion(inventory).map(([job]) => schemaRequest(job)),
+
+  check: ({ inventory, evidence }) =>
+    byVersion(inventory).flatMap((jobs) => {
+      const schema = evidence.value(schemaRequest(jobs[0]));
+      if (!schema) return [];
+      const violationsIn = checkerFor(schema.root);
+      return jobs.flatMap((job) => violationsIn(job.raw).flatMap((violation) => report(job, violation, inventory)));
+    }),
+};
+
+/** The server stores no bad object of its own kinds. */
+function byVersion({ selected }: Inventory): [Job, ...Job[]][] {
+  const custom = selected.filter(({ operator }) => operator.profile.decoding !== 'server');
+  return [...groupBy(custom, ({ ref }) => `${ref.apiVersion} ${ref.kind}`).values()];
+}
+
+/** The repair screen diagnoses again at every change, and most jobs are then as they were. */
+const checkerFor = memoize((root: JsonObject) => memoize((job: JsonObject) => violationsOf(job, root)));
+
+function report(job: Job, violation: Violation, inventory: Inventory): Report | [] {
+  const { path, value } = violation;
+  if (decodeJob(job).faults.some((fault) => startsWith(path, fault.path) && !tolerantRelease(job, fault))) return [];
+  const isFatal = violation.is === 'mistyped' && !isKnownToDecode(job, violation);
+  if (!isFatal && !isWorthAWarning(job, violation)) return [];
+
+  const subject = subjectOf(job.raw, path);
+  const field = `${subject ? `${capitalise(subject)}: ` : ''}${fieldName(path)}`;
+  const common = {
+    ...{ object: job.ref, path, value, source: job.origin?.position(path) },
+    author: job.stored ? authorOf(job.raw, path) : undefined,
+    brief: `Against the CRD: ${briefName(subject, path)}`,
+  };
+  const fate = job.stored ? 'It was stored under an earlier schema' : 'The API server refuses the job';
+  const warning = { ...common, severity: 'warning', category: 'invalid' } as const;
+  const outlook = job.stored ? `${fate}, and cannot be created again as it is; updates may be refused.` : `${fate}.`;
+  if (violation.is === 'refused') {
+    const state = value === undefined ? 'missing' : describeValue(value);
+    return {
+      ...warning,
+      message: `${field} is ${state}, but the CRD's schema ${violation.demand}. ${outlook}`,
+      remedy: `${value === undefined ? 'Add the field' : 'Write a value that the schema allows'}; \`kubectl explain\` describes it.`,
+    };
+  }
+
+  const { readings, safe, note } = mend(violation.value, violation.type, (...below) =>
+    job.stored ? undefined : job.origin?.spelling([...path, ...below]),
+  );
+  const choices = listed(
+    readings.map((reading) => preview(reading)),
+    4,
+    'or',
+  );
+  const mismatch = `${field} ${describeFault(violation)} by the CRD's schema.`;
+  const advice = {
+    remedy: choices ? `Write ${choices}.` : `Replace it with ${describeType(violation.type)}.`,
+    commands: [repairCommand(job, inventory, 'fix')],
+    fix: { safe, note, options: readings.map((reading) => ({ path, value: reading })) },
+  };
+  return isFatal
+    ? {
+        ...common,
+        ...advice,
+        severity: 'error',
+        message: `${mismatch} ${fate}.`,
+        impact: job.stored ? impactOf(job) : undefined,
+      }
+    : { ...warning, ...advice, message: `${mismatch} The operator reads it all the same. ${outlook}` };
+}
+
+/** Whether every release that is known to have this field takes the value, and so is laxer than its CRD. */
+function isKnownToDecode({ kind, operator }: Job, { path, value = null }: Violation): boolean {
+  const types = kind.profiles
+    .filter(({ version }) => operator.knowsVersion && version === operator.profile.version)
+    .flatMap(({ type }) => typeAt(type, path) ?? [])
+    // This very object stands for a field that no module describes.
+    .filter((type) => type !== ANY);
+  return types.length > 0 && types.every((type) => fits(value, type));
+}
+
+function isWorthAWarning({ raw, ref, roles, operator }: Job, { path }: Violation): boolean {
+  // Without a conversion webhook, a job is listed in versions whose rules were never meant for it.
+  const isOwnVersion = !operator.knowsVersion || operator.profile.version === splitApiVersion(ref.apiVersion).version;
+  const ownProblems = operator.profile.validate?.(raw, roles) ?? [];
+  return isOwnVersion && path[0] !== 'status' && !ownProblems.some((problem) => samePath(problem.path, path));
+}
