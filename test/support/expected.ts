@@ -1,4 +1,8 @@
 // What real operators were observed to do with the recorded jobs.
+import { fromPointer } from '../../src/json/path.ts';
+import { at } from '../../src/json/value.ts';
+import { LWS } from './kind-crds.ts';
+
 const ENV_VALUE = 'template/spec/containers/0/env/0/value';
 
 export const POISONS = [
@@ -60,3 +64,37 @@ export const LOSSES = [
   { name: 'dropped-tf-v0.3.0-applied', ...MASTER, lostAt: 'stored', fields: FROM_1_10 },
   { name: 'dropped-tf-v1.1.0', ...MASTER, lostAt: 'pod', fields: FROM_1_16 },
 ];
+
+const shadowed = (job, ...names) => names.map((name) => `${job} ${name}`);
+
+/** Current controllers with healthy jobs. `faults` are the env vars that were planted for the operator to override. */
+export const HEALTHY = [
+  { name: 'training-operator-v1.9.4', jobs: 7, faults: shadowed('torch', 'PYTHONUNBUFFERED', 'PYTHONUNBUFFERED') },
+  { name: 'mpi-operator-v0.8.0', jobs: 2, faults: shadowed('rich', 'NVIDIA_VISIBLE_DEVICES') },
+  { name: 'trainer-v2.3.0', jobs: 4, faults: [] },
+  { name: 'jobset-v0.12.0', jobs: 2, faults: [] },
+  {
+    name: 'kuberay-v1.7.0',
+    jobs: 7,
+    faults: [
+      ...shadowed('rich', 'FQ_RAY_IP', 'RAY_CLUSTER_NAME', 'RAY_IP'),
+      ...shadowed('submitted', 'PYTHONUNBUFFERED'),
+    ],
+  },
+  { name: 'volcano-v1.15.1', jobs: 6, faults: [...shadowed('pytorch', 'RANK'), ...shadowed('rich', 'VC_TASK_INDEX')] },
+  { name: 'notebooks-v1.11.0', jobs: 5, faults: [] },
+  { name: 'argo-workflows-v4.1.2', jobs: 7, faults: [] },
+  { name: 'katib-v0.19.0', jobs: 5, faults: [] },
+  // Its pod webhook does it, so replayed pods lack this fault.
+  { name: 'lws-v0.10.0', jobs: 2, faults: shadowed('uniform', 'LWS_GROUP_SIZE'), replayedFaults: [], kind: LWS },
+].map((entry) => ({ ...entry, name: `healthy-${entry.name}`, flags: entry.kind ? ['--kind', entry.kind] : [] }));
+
+/** `job VARIABLE` for each finding or difference about an env var, and `job pointer` for any other. */
+export function faultsIn(entries, objects) {
+  const label = ({ object, path }) => {
+    const job = objects.find(({ kind, metadata }) => kind === object.kind && metadata.name === object.name);
+    const variable = /^.*\/env\/\d+/.exec(path)?.[0];
+    return `${object.name} ${variable ? at(job, ...fromPointer(variable, job), 'name') : path}`;
+  };
+  return entries.map(label).sort();
+}

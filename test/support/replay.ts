@@ -3,7 +3,10 @@ import { waitFor } from './wait.ts';
 
 const SERVER_METADATA = ['uid', 'resourceVersion', 'creationTimestamp', 'generation', 'managedFields', 'selfLink'];
 const WORKLOADS = ['Job', 'StatefulSet', 'Deployment', 'ReplicaSet'];
-const NOT_REPLAYED = ['CustomResourceDefinition', 'Event', 'Service'];
+const NOT_REPLAYED = ['CustomResourceDefinition', 'Event', 'Service', 'PodGroup', 'WorkflowTemplate', 'ServiceAccount'];
+
+/** Volcano has a Job too. */
+const isWorkload = (object) => WORKLOADS.includes(object?.kind) && !object.apiVersion.includes('.');
 
 export async function ensureNamespace(api, name, labels = {}) {
   await api.ensure({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } });
@@ -30,21 +33,25 @@ export async function grant(api, user, namespace, rules) {
  */
 export async function replay(api, recorded, rename = (namespace) => namespace) {
   const byUid = new Map(recorded.map((object) => [object.metadata.uid, object]));
-  const ownerOf = (object) => byUid.get(object.metadata.ownerReferences?.[0].uid);
+  const ownerOf = ({ metadata }) => metadata.ownerReferences && byUid.get(metadata.ownerReferences[0].uid);
   const depth = (object) => (ownerOf(object) ? 1 + depth(ownerOf(object)) : 0);
-  const wanted = recorded.filter(
-    (object) => !NOT_REPLAYED.includes(object.kind) && !WORKLOADS.includes(ownerOf(object)?.kind),
-  );
+  const wanted = recorded.filter((object) => !NOT_REPLAYED.includes(object.kind) && !isWorkload(ownerOf(object)));
   const created = new Map();
 
   for (const original of wanted.sort((first, second) => depth(first) - depth(second))) {
+    const owner = ownerOf(original);
+    if (owner && !created.has(owner.metadata.uid)) {
+      // A StatefulSet's pod comes back under its old name, and may own things itself.
+      const renamed = { ...owner, metadata: { ...owner.metadata, namespace: rename(owner.metadata.namespace) } };
+      created.set(owner.metadata.uid, await waitFor(`${owner.kind} ${owner.metadata.name}`, () => api.read(renamed)));
+    }
     const object = forCreation(original, rename, created);
     await createPrerequisites(api, object);
     const manager =
       original.metadata.managedFields?.find((entry) => entry.fieldsV1['f:spec'])?.manager ?? 'kubectl-create';
     const { status, body } = await api.send('POST', `${collectionPath(object)}?fieldManager=${manager}`, object);
     if (status >= 300) throw new Error(`replaying ${object.kind} ${object.metadata.name}: ${body.message}`);
-    const restoresStatus = original.status && !WORKLOADS.includes(object.kind) && object.kind !== 'Pod' && !body.status;
+    const restoresStatus = original.status && !isWorkload(object) && object.kind !== 'Pod' && !body.status;
     const options = { subresource: '/status', manager: 'operator' };
     created.set(
       original.metadata.uid ?? body.metadata.uid,
@@ -75,8 +82,10 @@ function forCreation(original, rename, created) {
   const object = structuredClone(original);
   const { metadata } = object;
   for (const key of SERVER_METADATA) delete metadata[key];
-  metadata.namespace = rename(metadata.namespace);
+  metadata.namespace &&= rename(metadata.namespace);
   for (const owner of metadata.ownerReferences ?? []) owner.uid = created.get(owner.uid).metadata.uid;
+  // The server derives it from the class, whose value here may be another.
+  if (object.kind === 'Pod') delete object.spec.priority;
   if (object.kind === 'Job' && object.apiVersion === 'batch/v1') {
     // These hold the old Job's uid.
     delete object.spec.selector;
@@ -89,9 +98,8 @@ function forCreation(original, rename, created) {
 
 async function createPrerequisites(api, object) {
   const { namespace } = object.metadata;
-  await ensureNamespace(api, namespace);
-  const pod =
-    (object.kind === 'Pod' ? object.spec : WORKLOADS.includes(object.kind) && object.spec.template.spec) || {};
+  if (namespace) await ensureNamespace(api, namespace);
+  const pod = (object.kind === 'Pod' ? object.spec : isWorkload(object) && object.spec.template.spec) || {};
   const named = (name, apiVersion, kind, fields = {}) =>
     name && api.ensure({ apiVersion, kind, metadata: { name, namespace }, ...fields });
   await named(pod.serviceAccountName, 'v1', 'ServiceAccount');
