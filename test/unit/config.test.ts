@@ -1,0 +1,42 @@
+import { join } from 'node:path';
+import { readConfig } from '../../src/cli/config.ts';
+import { recordingPath } from '../support/fixtures.ts';
+import { LWS } from '../support/kind-crds.ts';
+import { mljob, mljobJson, ROOT, scratchDirectory } from '../support/run.ts';
+
+const VERSION_1 = { KUBECTL_MLJOB_CONFIG: join(ROOT, 'test/fixtures/formats/v1/config.yaml') };
+const scratch = scratchDirectory();
+afterAll(() => scratch.remove());
+
+test('a config file of version 1 opens whole', () => {
+  const { kinds, ignore } = readConfig(VERSION_1);
+  expect(kinds).toEqual([LWS]);
+  expect(ignore.map(({ rules, namespaces }) => [rules, namespaces])).toEqual([
+    [['overwritten-setting'], undefined],
+    [['unknown-field', 'dropped'], ['sandbox']],
+    [undefined, undefined],
+  ]);
+  expect([{ team: 'vision' }, { team: 'vision', tier: 'production' }].map(ignore[2].labels)).toEqual([true, false]);
+});
+
+test('its kinds are jobs in files too', async () => {
+  const names = async (env) =>
+    (await mljobJson(['list', '-f', recordingPath('healthy-lws-v0.10.0')], { env })).jobs.map(
+      ({ object }) => object.name,
+    );
+  expect([await names({}), await names(VERSION_1)]).toEqual([[], ['rich', 'uniform']]);
+});
+
+test.each([
+  ['version: 2\nnews: []', 'needs a newer kubectl mljob'],
+  ['kinds: []', 'it must say "version: 1"'],
+  ['version: 1\nkind: []', 'Did you mean kinds?'],
+  ['version: 1\nignore: [{}]', 'would hide every finding'],
+  ['version: 1\nignore: [{rules: [unknown-feild]}]', 'Did you mean unknown-field?'],
+])('%j is refused', async (text, reason) => {
+  const env = { KUBECTL_MLJOB_CONFIG: scratch.write('config.yaml', text) };
+  expect(await mljob(['list', '-f', recordingPath('healthy-lws-v0.10.0')], { env })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining(reason),
+  });
+});
