@@ -6,7 +6,8 @@ import { UserError } from '../errors.ts';
 import { endpointsOf } from '../inventory/cluster-source.ts';
 import { parseSelection } from '../inventory/selection.ts';
 import type { ResourceName } from '../kinds/kind.ts';
-import { KINDS, kindWord } from '../kinds/registry.ts';
+import { jobKindOf } from '../inventory/job-pods.ts';
+import { findKind, KINDS, kindWord } from '../kinds/registry.ts';
 import { nameOf } from '../objects/metadata.ts';
 import { addressOf } from '../repair/cluster-identity.ts';
 import { History } from '../repair/history.ts';
@@ -111,7 +112,7 @@ async function namesOf(cluster: Cluster, resource: ResourceName, namespace: stri
       namespace,
       metadataOnly: true,
     });
-    return items.map(nameOf);
+    return items.filter((item) => !findKind(resource.group, resource.kind) || jobKindOf(item)).map(nameOf);
   } catch (error) {
     if (error instanceof UserError) return [];
     throw error;

@@ -140,7 +140,7 @@ function describe(request: EvidenceRequest): string {
     case 'log':
       return `the logs of pods in ${request.namespace}`;
     case 'creation':
-      return `whether pods can be created in ${request.namespace}`;
+      return `dry-runs of pods in ${request.namespace}`;
     case 'schema':
       return `the server's schema of ${request.kind}`;
     case 'admission':

@@ -1,6 +1,6 @@
-import { fatalFaults } from '../inventory/decoding.ts';
+import { decodeJob, fatalFaults } from '../inventory/decoding.ts';
 import { allPodsOf, isCopy, isFinished, type Job } from '../inventory/job.ts';
-import { overlaps } from '../json/path.ts';
+import { overlaps, samePath, type Path } from '../json/path.ts';
 import { at } from '../json/value.ts';
 import type { Problem } from '../kinds/kind.ts';
 import { isTerminating } from '../objects/metadata.ts';
@@ -47,9 +47,14 @@ function problemsOf(job: Job): Problem[] {
   if (!validate || !job.operator.knowsVersion || isCopy(job)) return [];
   if (job.state === 'Succeeded' || isTerminating(job.raw)) return [];
   const hasStarted = job.stored && (job.state === 'Running' || allPodsOf(job).length > 0);
+  // What seems to be missing may stand beside its place under a misspelt key, which is the finding to make.
+  const mayBeMisspelt = (path: Path): boolean =>
+    at(job.raw, ...path) === undefined &&
+    decodeJob(job).unknown.some((key) => samePath(key.path.slice(0, -1), path.slice(0, -1)));
   return validate(job.raw, job.roles).filter(
     ({ path, despitePods }) =>
       (!hasStarted || (despitePods && !isFinished(job))) &&
-      !fatalFaults(job).some((fault) => overlaps(fault.path, path)),
+      !fatalFaults(job).some((fault) => overlaps(fault.path, path)) &&
+      !mayBeMisspelt(path),
   );
 }

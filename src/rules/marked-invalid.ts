@@ -25,6 +25,8 @@ status:
     - {type: Failed, status: "True", reason: InvalidTFJobSpec}
 `,
 
+  yieldsTo: ['invalid-job'],
+
   check: ({ inventory }) =>
     inventory.selected
       .filter((job) => job.stored && isMarkedInvalid(job) && fatalFaults(job).length === 0)

@@ -1,9 +1,12 @@
 import { decodeJob } from '../inventory/decoding.ts';
-import { isFinished } from '../inventory/job.ts';
+import { isFinished, type Job } from '../inventory/job.ts';
 import { podsIn, suppliedVolumesOf, wholeTemplateOf } from '../inventory/roles.ts';
-import { listAt, stringAt } from '../json/value.ts';
+import type { Path } from '../json/path.ts';
+import { stringAt } from '../json/value.ts';
+import type { Role } from '../kinds/kind.ts';
 import { mountsOf } from '../kinds/pod-validation.ts';
 import { itemsAt, pathInJob } from '../kinds/templates.ts';
+import { listed } from '../text/phrases.ts';
 import { exampleJob } from './examples.ts';
 import { inJob } from './placing.ts';
 import type { Rule } from './rule.ts';
@@ -18,25 +21,29 @@ export const unmountedVolume: Rule = {
   example: exampleJob({ pod: 'volumes: [{name: checkpoints, emptyDir: {}}]' }),
 
   check: ({ inventory }) =>
-    inventory.running
-      .filter((job) => !isFinished(job))
-      .flatMap((job) =>
-        job.roles.flatMap((role) => {
-          const template = wholeTemplateOf(job, role);
-          // A misspelt volumeMounts is the finding to make.
-          if (!template || listAt(template, 'spec', 'volumes').length === 0 || decodeJob(job).unknown.length > 0)
-            return [];
-          const mounts = [template, ...podsIn(job, role).slice(0, 1)].flatMap(mountsOf);
-          const mounted = new Set([...mounts.map(({ item }) => item.name), ...suppliedVolumesOf(job)]);
-          return itemsAt(template, 'spec', 'volumes')
-            .filter(({ item }) => !mounted.has(item.name))
-            .map(({ item, path }) => ({
-              ...inJob(job, pathInJob(role, path)),
-              severity: 'info',
-              brief: 'A volume is not mounted',
-              message: `No container of ${role.name} mounts the volume ${stringAt(item, 'name') ?? ''}.`,
-              remedy: 'Add a volumeMount, or remove the volume.',
-            }));
-        }),
-      ),
+    inventory.running.flatMap((job) => {
+      const idle = isFinished(job) ? [] : job.roles.flatMap((role) => idleVolumes(job, role));
+      const [first] = idle;
+      if (!first) return [];
+      const [volumes, roles] = [new Set(idle.map(({ name }) => name)), new Set(idle.map(({ role }) => role.name))];
+      return {
+        ...inJob(job, first.path),
+        severity: 'info',
+        brief: 'A volume is not mounted',
+        message: `No container mounts the volume${volumes.size > 1 ? 's' : ''} ${listed([...volumes], 6)}, in ${listed([...roles], 6)}.`,
+        remedy: 'Add a volumeMount, or remove the volume.',
+      };
+    }),
 };
+
+function idleVolumes(job: Job, role: Role): { role: Role; name: string; path: Path }[] {
+  const template = wholeTemplateOf(job, role);
+  const volumes = itemsAt(template ?? null, 'spec', 'volumes');
+  // A misspelt volumeMounts is the finding to make.
+  if (!template || volumes.length === 0 || decodeJob(job).unknown.length > 0) return [];
+  const mounts = [template, ...podsIn(job, role).slice(0, 1)].flatMap(mountsOf);
+  const mounted = new Set([...mounts.map(({ item }) => item.name), ...suppliedVolumesOf(job)]);
+  return volumes
+    .filter(({ item }) => !mounted.has(item.name))
+    .map(({ item, path }) => ({ role, name: stringAt(item, 'name') ?? '', path: pathInJob(role, path) }));
+}

@@ -87,13 +87,13 @@ describe('unknown-field', () => {
     [{ spec: { runAsUser: 1000 } }, 'It belongs under spec.tfReplicaSpecs.Worker.template.spec.securityContext.'],
     [{ spec: { env: [] } }, 'It belongs under spec.tfReplicaSpecs.Worker.template.spec.containers[0].'],
     [
-      { spec: { containers: [container('c', { volumes: [] })] } },
+      { spec: { containers: [container('tensorflow', { volumes: [] })] } },
       'It belongs under spec.tfReplicaSpecs.Worker.template.spec.',
     ],
-    [{ spec: { containers: [container('c', { limits: { cpu: 1 } })] } }, 'containers[0].resources.'],
-    [{ spec: { containers: [container('c', { evn: [] })] } }, 'Did you mean env?'],
+    [{ spec: { containers: [container('tensorflow', { limits: { cpu: 1 } })] } }, 'containers[0].resources.'],
+    [{ spec: { containers: [container('tensorflow', { evn: [] })] } }, 'Did you mean env?'],
     [{ template: { resources: { limits: { cpu: 1 } } } }, 'template.spec.containers[0].'],
-    [{ spec: { containers: [container('c', { resources: { 'nvidia.com/gpu': 1 } })] } }, 'resources.limits.'],
+    [{ spec: { containers: [container('tensorflow', { resources: { 'nvidia.com/gpu': 1 } })] } }, 'resources.limits.'],
     [{ template: { labels: { a: 'b' } } }, 'It belongs under spec.tfReplicaSpecs.Worker.template.metadata.'],
   ])('%j is an error', async (options, hint) => {
     expect(await findingsOf([tfJob('job', options)])).toMatchObject([
