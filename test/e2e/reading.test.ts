@@ -86,7 +86,7 @@ describe("with one namespace's rights", () => {
           commands: ['kubectl mljob doctor -A --kind mpijobs.kubeflow.org'],
         },
       ],
-      skipped: [{ what: 'mpijobs.kubeflow.org in all namespaces', reason: 'forbidden' }],
+      skipped: [{ what: expect.stringMatching(/^mpijobs.kubeflow.org in all namespaces/), reason: 'forbidden' }],
     });
     expect((await run(['list'], kubeconfig)).jobs.map(({ health }) => health)).toEqual(['warning', 'healthy']);
   });
@@ -102,7 +102,9 @@ describe("with one namespace's rights", () => {
     expect(await run(['list'], as('bob', 'team-b'))).toMatchObject({
       status: 0,
       jobs: [{ object: { name: 'train' }, health: 'unknown', pods: { ready: null } }],
-      skipped: [{ what: 'mpijobs.kubeflow.org in team-b and pods in team-b', reason: 'forbidden' }],
+      skipped: [
+        { what: 'jobs.batch in team-b, mpijobs.kubeflow.org in team-b and pods in team-b', reason: 'forbidden' },
+      ],
     });
   });
 });
@@ -218,7 +220,14 @@ test('an unavailable aggregated API does not matter', async () => {
 test('with conversion down, the version that still works is listed, and that is said', async () => {
   await breakConversion(plane, MPI_CRD, (await freePorts(1))[0], '/apis/kubeflow.org/v2beta1/mpijobs');
   const { findings, skipped, status } = await run(['doctor', '-A']);
-  expect(findings).toMatchObject([{ object: { name: 'poison', apiVersion: 'kubeflow.org/v1alpha2' } }]);
+  expect(findings).toMatchObject([
+    { object: { name: 'poison', apiVersion: 'kubeflow.org/v1alpha2' } },
+    {
+      rule: 'webhook-down',
+      object: { name: 'mpijobs.kubeflow.org' },
+      message: expect.stringContaining('connection refused'),
+    },
+  ]);
   expect(skipped).toEqual([
     {
       what: 'mpijobs.kubeflow.org as v2beta1',

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 
 const KUBERNETES_VERSION = '1.34.3';
 const ETCD_VERSION = '3.6.5';
-const KUBERNETES_PROGRAMS = ['kube-apiserver', 'kube-controller-manager', 'kubectl'];
+const KUBERNETES_PROGRAMS = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler', 'kubectl'];
 const PROGRAMS = ['etcd', ...KUBERNETES_PROGRAMS];
 
 export class NoBinariesError extends Error {}

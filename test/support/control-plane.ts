@@ -143,3 +143,9 @@ function startControllers(plane) {
   };
   plane.run('kube-controller-manager', plane.binaries['kube-controller-manager'], asFlags(options));
 }
+
+/** Only for tests of scheduling: with it, pods get nodes that have no kubelet, and are slow to delete. */
+export function startScheduler(plane) {
+  const options = { kubeconfig: plane.kubeconfig, 'leader-elect': false, 'secure-port': 0 };
+  plane.run('kube-scheduler', plane.binaries['kube-scheduler'], asFlags(options));
+}
