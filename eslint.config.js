@@ -3,9 +3,8 @@ import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
 // Data flows one way. A layer may import only the layers before it.
-const LAYERS = 'json text objects decode kinds files cluster inventory logs diff rules repair guard output tui cli'.split(
-  ' ',
-);
+const LAYERS =
+  'json text objects decode kinds files cluster inventory logs diff rules repair guard output tui cli'.split(' ');
 const PURE_LAYERS = ['json', 'text', 'objects', 'decode', 'kinds', 'logs', 'diff', 'rules'];
 const IO_MODULES = ['node:fs', 'node:fs/*', 'node:http', 'node:https', 'node:net', 'node:child_process'];
 

@@ -8,7 +8,7 @@ export default defineCommand({
   usage: '[JOB...]',
   description: [
     'Open an interactive screen that shows what hurts most, explains it, and mends it. It stays current as the cluster changes.',
-    'It shows the findings of doctor and runs the plans of fix, quarantine, restore, delete and undo. Press ? for the keys.',
+    'It shows the findings of doctor and runs the plans of fix, quarantine, restore, delete, adopt and undo. Press ? for the keys.',
   ],
   examples: [
     ['Look at every namespace', '-A'],

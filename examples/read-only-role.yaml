@@ -1,5 +1,5 @@
-# All that `list`, `doctor`, `diff-pods` and `repair --read-only` use. Bind it with a ClusterRoleBinding, or with a
-# RoleBinding for one namespace. It leaves out Secrets, so other people's quarantines are not shown.
+# What `list`, `doctor`, `diff-pods` and `repair --read-only` read. Bind it with a ClusterRoleBinding, or with a
+# RoleBinding for one namespace. It leaves out Secrets and logs: see docs/permissions.md for what those add.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -11,23 +11,35 @@ rules:
       - jobset.x-k8s.io
       - kubeflow.org
       - kubeless.io
+      - kueue.x-k8s.io
       - ray.io
+      - scheduling.volcano.sh
+      - scheduling.x-k8s.io
       - sparkoperator.k8s.io
       - trainer.kubeflow.org
     resources: ['*']
     verbs: [get, list, watch]
   - apiGroups: ['']
     resources: [pods, events]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [apps]
     resources: [deployments, replicasets, statefulsets]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [batch]
-    resources: [jobs]
-    verbs: [list, watch]
+    resources: [cronjobs, jobs]
+    verbs: [get, list, watch]
   - apiGroups: ['']
-    resources: [configmaps]
-    verbs: [get]
+    resources: [configmaps, namespaces, nodes, persistentvolumeclaims, resourcequotas, serviceaccounts, services]
+    verbs: [get, list]
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [get]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    verbs: [list]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list]
+  - apiGroups: [traefik.containo.us, traefik.io]
+    resources: [ingressroutes]
+    verbs: [list]

@@ -2,17 +2,30 @@
 import { recording } from '../test/support/fixtures.ts';
 import { markRunning, podsIn, replay } from '../test/support/replay.ts';
 
-export const RECORDINGS = ['poison-mpi-v0.2.2', 'poison-tf-v0.1.0', 'dropped-tf-v0.3.0-applied', 'kubeless-v1.0.2'];
+export const RECORDINGS = [
+  'poison-mpi-v0.2.2',
+  'poison-tf-v0.1.0',
+  'dropped-tf-v0.3.0-applied',
+  'kubeless-v1.0.2',
+  'submarine-shaped',
+];
+
+const claim = (namespace, name) => ({
+  ...{ apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { namespace, name } },
+  spec: { accessModes: ['ReadWriteMany'], resources: { requests: { storage: '10Gi' } } },
+});
 
 export async function loadScene(api) {
   const namespaces = new Set();
   for (const name of RECORDINGS) {
-    // The job with seventeen lost fields would bury the others.
-    const objects = recording(name).filter(({ metadata }) => !metadata.name.startsWith('newer-fields'));
+    // These would bury the others: a job with seventeen lost fields, and some that only serve as a contrast.
+    const objects = recording(name).filter(({ metadata }) => !/^(newer-fields|hand-made)/.test(metadata.name));
     const rename = (namespace) => (name.startsWith('poison-tf') && namespace === 'team-b' ? 'team-c' : namespace);
     for (const { metadata } of await replay(api, objects, rename)) namespaces.add(metadata.namespace);
   }
   for (const namespace of namespaces) {
+    // The recording leaves out the claim that Submarine's experiments share.
+    if (namespace.startsWith('sub-')) await api.create(claim(namespace, 'submarine-tensorboard-pvc'));
     for (const pod of await podsIn(api, namespace)) await markRunning(api, pod);
   }
 }

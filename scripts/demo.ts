@@ -14,6 +14,7 @@ const STEPS = [
   ['So has a number in the args of a TFJob', ['doctor', 'tfjob/bad-args', '-n', 'team-a']],
   ['shareProcessNamespace was set, and nothing happened', ['diff-pods', 'shared-pid', '-n', 'dropped-apply']],
   ["A Function lost the mount and the GPU of Kubeless's shared template", ['diff-pods', 'functions', '-n', 'fn']],
+  ['Submarine was uninstalled, and what it made stayed', ['doctor', '--only', 'orphan', '-n', 'sub-before-fix']],
 ];
 
 function show(comment, args, env, extraArgs = []) {

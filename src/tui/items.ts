@@ -4,7 +4,7 @@ import { memoize } from '../json/memoize.ts';
 import { createdAt, describeRef, parseTime, type ObjectRef } from '../objects/metadata.ts';
 import { gpusHeldBy } from '../objects/pods.ts';
 import { entryState } from '../output/history-text.ts';
-import { ageCell, readyCell, rowsOf } from '../output/job-table.ts';
+import { ageCell, gpusCell, kindCell, readyCell, rowsOf } from '../output/job-table.ts';
 import type { ClusterEntry } from '../repair/history.ts';
 import type { Overview } from '../repair/monitor.ts';
 import type { QuarantineSummary } from '../repair/quarantine-summary.ts';
@@ -72,9 +72,18 @@ function rankedJobs({ jobs, culprits, context }: Overview): Item[] {
   const ranked = [...culprits, ...jobs].map((summary) => ({ summary, rank: rankOf(summary) }));
   const summaries = ranked.sort((first, second) => second.rank - first.rank).map(({ summary }) => summary);
   return rowsOf(summaries).map((row, index) => {
-    const { ref, state, gpus, reason, health } = row;
+    const { ref, state, reason, health } = row;
     const age = ageCell(row, context.inventory.snapshot.now);
-    const cells = [ref.namespace ?? '', ref.name, ref.kind, state, readyCell(row), String(gpus), age, reason ?? 'OK'];
+    const cells = [
+      ref.namespace ?? '',
+      ref.name,
+      kindCell({ ...row, depth: 0 }),
+      state,
+      readyCell(row),
+      gpusCell(row),
+      age,
+      reason ?? 'OK',
+    ];
     return { id: ref.uid ?? '', ref, cells, health, job: summaries[index] };
   });
 }
