@@ -1,0 +1,77 @@
+// What training-operator, the scheduler and the kubelet would write. None of them runs in the benchmark.
+import { ownerReference } from '../../test/support/fixtures.ts';
+import { digest, kindOf } from './jobs.ts';
+
+const rolesOf = (job) => Object.entries(job.spec[kindOf(job).roles]);
+
+export function podsOf(job) {
+  const { name, namespace } = job.metadata;
+  const replicas = rolesOf(job).flatMap(([role, { replicas, template }]) =>
+    Array.from({ length: replicas }, (_, index) => ({ role: role.toLowerCase(), index, template })),
+  );
+  return replicas.map(({ role, index, template }, rank) => {
+    const { metadata, spec } = structuredClone(template);
+    // The planted loss.
+    delete spec.shareProcessNamespace;
+    spec.containers[0].env = [
+      ...spec.containers[0].env.map((entry) => (entry.valueFrom ? entry : { ...entry, value: String(entry.value) })),
+      { name: 'MASTER_ADDR', value: `${name}-${replicas[0].role}-0` },
+      { name: 'MASTER_PORT', value: String(kindOf(job).port) },
+      { name: 'WORLD_SIZE', value: String(replicas.length) },
+      { name: 'RANK', value: String(rank) },
+    ];
+    const labels = {
+      ...metadata.labels,
+      'training.kubeflow.org/job-name': name,
+      'training.kubeflow.org/operator-name': `${job.kind.toLowerCase()}-controller`,
+      'training.kubeflow.org/replica-index': String(index),
+      'training.kubeflow.org/replica-type': role,
+    };
+    const nodeName = `gpu-${parseInt(digest(name + rank).slice(0, 2), 16)}`;
+    return {
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata: {
+        ...metadata,
+        name: `${name}-${role}-${index}`,
+        namespace,
+        labels,
+        ownerReferences: [ownerReference(job)],
+      },
+      spec: { ...spec, restartPolicy: 'OnFailure', nodeName },
+    };
+  });
+}
+
+export function jobStatus(job) {
+  const time = job.metadata.creationTimestamp;
+  const condition = (type) => ({
+    ...{ type, status: 'True', reason: `${job.kind}${type}`, lastTransitionTime: time, lastUpdateTime: time },
+    message: `${job.kind} ${job.metadata.name} is ${type.toLowerCase()}.`,
+  });
+  return {
+    conditions: [condition('Created'), condition('Running')],
+    replicaStatuses: Object.fromEntries(rolesOf(job).map(([role, { replicas }]) => [role, { active: replicas }])),
+    startTime: time,
+  };
+}
+
+export function podStatus({ metadata: { uid, creationTimestamp: time }, spec, status }) {
+  const address = (seed) => `10.${Buffer.from(digest(seed).slice(0, 6), 'hex').join('.')}`;
+  const [hostIP, podIP] = [address(spec.nodeName), address(uid)];
+  const statuses = (containers, state) =>
+    containers?.map(({ name, image }) => ({
+      ...{ name, image, state, ready: true, started: 'running' in state, restartCount: 0 },
+      imageID: `${image.split(':')[0]}@sha256:${digest(image)}`,
+      containerID: `containerd://${digest(uid + name)}`,
+    }));
+  const types = ['PodReadyToStartContainers', 'Initialized', 'Ready', 'ContainersReady', 'PodScheduled'];
+  const completed = { exitCode: 0, reason: 'Completed', startedAt: time, finishedAt: time };
+  return {
+    ...{ ...status, phase: 'Running', startTime: time },
+    ...{ hostIP, hostIPs: [{ ip: hostIP }], podIP, podIPs: [{ ip: podIP }] },
+    conditions: types.map((type) => ({ type, status: 'True', lastTransitionTime: time })),
+    initContainerStatuses: statuses(spec.initContainers, { terminated: completed }),
+    containerStatuses: statuses(spec.containers, { running: { startedAt: time } }),
+  };
+}

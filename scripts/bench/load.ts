@@ -1,0 +1,62 @@
+// Fills a real API server, through its API, so that objects have their defaults and managedFields.
+import { collectionPath, objectPath } from '../../test/support/api.ts';
+import { startControlPlane } from '../../test/support/control-plane.ts';
+import { openCrd } from '../../test/support/crds.ts';
+import { ensureNamespace } from '../../test/support/replay.ts';
+import { jobStatus, podsOf, podStatus } from './controllers.ts';
+import { KINDS, manifestOf, NAMESPACES } from './jobs.ts';
+
+const WRITERS = 12;
+// training-operator installs these too, and an empty kind still costs a request.
+const UNUSED_KINDS = ['MPIJob', 'PaddleJob', 'JAXJob'];
+
+export async function startCluster() {
+  const kinds = [...KINDS.map(({ kind }) => kind), ...UNUSED_KINDS];
+  const plane = await startControlPlane({ crds: kinds.map((kind) => openCrd(kind, ['v1'])) });
+  for (const namespace of NAMESPACES) {
+    await ensureNamespace(plane.api, namespace);
+    const named = (kind, name) => ({ apiVersion: 'v1', kind, metadata: { name, namespace } });
+    const claim = { accessModes: ['ReadWriteMany'], resources: { requests: { storage: '1Ti' } } };
+    await plane.api.create({ ...named('Secret', 'storage'), stringData: { token: 'none' } });
+    await plane.api.create({ ...named('PersistentVolumeClaim', 'data'), spec: claim });
+  }
+  return plane;
+}
+
+/** Creates the jobs numbered `from` up to `to`, running, with their pods. */
+export async function loadJobs({ api }, from, to) {
+  async function write(method, path, manager, object) {
+    const { status, body } = await api.send(method, `${path}?fieldManager=${manager}`, object);
+    if (status >= 300) throw new Error(`${method} ${path}: ${body.message}`);
+    return body;
+  }
+  const create = (object, manager) => write('POST', collectionPath(object), manager, object);
+  const setStatus = (object, manager, status) =>
+    write('PUT', `${objectPath(object)}/status`, manager, {
+      ...object,
+      metadata: { ...object.metadata, managedFields: undefined },
+      status,
+    });
+
+  async function loadJob(index) {
+    const manifest = manifestOf(index);
+    const applied = index % 2 === 0;
+    const annotations = applied && { 'kubectl.kubernetes.io/last-applied-configuration': JSON.stringify(manifest) };
+    const job = await create(
+      { ...manifest, metadata: { ...manifest.metadata, ...(annotations && { annotations }) } },
+      applied ? 'kubectl-client-side-apply' : 'OpenAPI-Generator',
+    );
+    for (const wanted of podsOf(job)) {
+      const pod = await create(wanted, 'training-operator');
+      await setStatus(pod, 'kubelet', podStatus(pod));
+    }
+    await setStatus(job, 'training-operator', jobStatus(job));
+  }
+
+  let next = from;
+  await Promise.all(
+    Array.from({ length: WRITERS }, async () => {
+      while (next < to) await loadJob(next++);
+    }),
+  );
+}

@@ -1,0 +1,36 @@
+// Speed must never cost a finding, so the benchmark checks the answers too.
+import { FAULTS, faultOf } from './jobs.ts';
+import { runOnce } from './measure.ts';
+
+const planted = (jobs) =>
+  Array.from({ length: jobs }, (_, index) => ({ name: `run-${index}`, fault: faultOf(index) })).filter(
+    ({ fault }) => fault,
+  );
+
+function score(expected, reported) {
+  const [wanted, got] = [new Set(expected), new Set(reported)];
+  return {
+    planted: wanted.size,
+    found: [...wanted].filter((entry) => got.has(entry)).length,
+    unexpected: [...got].filter((entry) => !wanted.has(entry)),
+  };
+}
+
+const documentOf = async (words, env) => JSON.parse((await runOnce([...words, '-o', 'json'], env)).stdout());
+
+/** `hidden` are the faults that this command cannot see. */
+export async function scoreDoctor(words, env, jobs, hidden = []) {
+  const { findings } = await documentOf(words, env);
+  return score(
+    planted(jobs).flatMap(({ name, fault }) => (hidden.includes(fault) ? [] : `${name} ${FAULTS[fault]}`)),
+    findings.filter(({ severity }) => severity === 'error').map(({ object, rule }) => `${object.name} ${rule}`),
+  );
+}
+
+export async function scoreDiff(words, env, jobs) {
+  const { differences } = await documentOf(words, env);
+  return score(
+    planted(jobs).flatMap(({ name, fault }) => (fault === 'dropped' ? name : [])),
+    differences.map(({ object }) => object.name),
+  );
+}

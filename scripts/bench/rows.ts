@@ -1,0 +1,156 @@
+// The benchmark's measurements. Each takes the bench (builds, kubectl, environment) and gives rows of the table.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { stringify } from 'yaml';
+import { KINDS, LARGE_NAMESPACE, manifestOf, pluralOf, SMALL_NAMESPACE } from './jobs.ts';
+import { timeKeyPresses } from './key-presses.ts';
+import { median, race, readRequests } from './measure.ts';
+import { scoreDiff, scoreDoctor } from './planted.ts';
+import { BUILDS, judged, ratioRow, time } from './table.ts';
+
+const SHORT_ROUNDS = 31;
+const LONG_ROUNDS = 5;
+const KUBECTL_ROUNDS = 3;
+const MANIFESTS = 1000;
+const SCANS = ['doctor', 'diff-pods'];
+
+const PLURALS = KINDS.map(pluralOf);
+const sibling = (name) => [process.execPath, join(import.meta.dirname, name)];
+const byBuild = (make) => Object.fromEntries(BUILDS.map((build) => [build, make(build)]));
+const both = (limit) => byBuild(() => limit);
+const plugins = ({ builds }, args, status = 0) => byBuild((build) => ({ words: [...builds[build], ...args], status }));
+
+async function forEachBuild({ builds }, task) {
+  const results = [];
+  for (const build of BUILDS) results.push(await task(builds[build]));
+  return results;
+}
+
+export async function smallList(bench) {
+  const where = ['-n', SMALL_NAMESPACE];
+  const kubectl = { words: [bench.kubectl, 'get', PLURALS.join(), ...where] };
+  const results = await race({ kubectl, ...plugins(bench, ['list', ...where]) }, SHORT_ROUNDS, bench.env);
+  return [
+    ratioRow({
+      ...{ work: '`list`, 10 jobs', label: '`kubectl get`', baseline: results.kubectl, results },
+      ...{ target: 'compiled 1.5×, Node 4×', limits: { compiled: 1.5, node: 4 } },
+    }),
+  ];
+}
+
+export async function namedJob(bench) {
+  const { kind, metadata } = manifestOf(16);
+  const job = [`${kind.toLowerCase()}/${metadata.name}`, '-n', LARGE_NAMESPACE];
+  const kubectl = { words: [bench.kubectl, 'get', ...job] };
+  const results = await race({ kubectl, ...plugins(bench, ['doctor', ...job]) }, SHORT_ROUNDS, bench.env);
+  const reads = await forEachBuild(bench, async (program) => {
+    const urls = await readRequests([...program, 'doctor', ...job], bench.env);
+    const whole = urls.filter((url) => url.pathname.endsWith('/pods') && !url.search.includes('Selector='));
+    return judged(`${urls.length}; ${whole.length} list all pods`, whole.length === 0);
+  });
+  return [
+    ratioRow({
+      ...{ work: '`doctor JOB`, healthy', label: '`kubectl get`', baseline: results.kubectl, results },
+      ...{ target: 'compiled 3×', limits: { compiled: 3 } },
+    }),
+    ['`doctor JOB`, read requests', '', ...reads, 'none lists all pods'],
+  ];
+}
+
+/** Times both whole-cluster commands at the cluster's present size. */
+export async function scan(bench, { withKubectl }) {
+  const paths = [...PLURALS.map((plural) => `/apis/kubeflow.org/v1/${plural}`), '/api/v1/pods'];
+  const kubectl = [bench.kubectl, 'get', [...PLURALS, 'pods'].join(), '-A', '-o', 'json'];
+  const commands = SCANS.flatMap((command) =>
+    Object.entries(plugins(bench, [command, '-A'], 1)).map(([build, contender]) => [`${command} ${build}`, contender]),
+  );
+  const contenders = {
+    bare: { words: [...sibling('bare-read.js'), ...paths] },
+    ...Object.fromEntries(commands),
+    ...(withKubectl && { kubectl: { words: kubectl, rounds: KUBECTL_ROUNDS } }),
+  };
+  const results = await race(contenders, LONG_ROUNDS, bench.env);
+  const requests = await forEachBuild(bench, (program) => readRequests([...program, 'doctor', '-A'], bench.env));
+  return { ...results, requests: requests.map(({ length }) => length) };
+}
+
+export function scanRows(tenth, full, addedJobs) {
+  const rows = SCANS.flatMap((command) => {
+    const [work, results] = [`\`${command} -A\``, byBuild((build) => full[`${command} ${build}`])];
+    const kubectl = {
+      results,
+      label: '`kubectl get -o json`',
+      baseline: full.kubectl,
+      target: '0.2×',
+      limits: both(0.2),
+    };
+    const growth = BUILDS.map((build) => {
+      const small = tenth[`${command} ${build}`];
+      const ratio = results[build].milliseconds / small.milliseconds;
+      return judged(`${ratio.toFixed(1)}× ${time(small)}`, ratio <= 11);
+    });
+    return [
+      ratioRow({ work, results, label: 'bare read', baseline: full.bare, target: '1.5×', limits: both(1.5) }),
+      ratioRow({ ...kubectl, work }),
+      ratioRow({ ...kubectl, work: `${work}, peak memory`, unit: 'megabytes' }),
+      [`${work}, ten times the jobs`, 'a tenth of the cluster', ...growth, '11×'],
+    ];
+  });
+  // A page holds 500 objects, which is 100 jobs with their pods. Twice that leaves room for evidence.
+  const requests = full.requests.map((count, index) =>
+    judged(`${tenth.requests[index]} → ${count}`, count - tenth.requests[index] <= addedJobs / 50),
+  );
+  return [...rows, ['`doctor -A`, read requests', 'a tenth of the cluster', ...requests, 'grow with pages']];
+}
+
+const scoreCell = ({ planted, found, unexpected }) =>
+  judged(
+    `${found} of ${planted}${unexpected.length > 0 ? `, and ${unexpected.length} others such as ${unexpected[0]}` : ''}`,
+    found === planted && unexpected.length === 0,
+  );
+
+async function faultRow(bench, work, score) {
+  return [
+    `${work}, planted faults found`,
+    '',
+    ...(await forEachBuild(bench, score)).map(scoreCell),
+    'all, and no other',
+  ];
+}
+
+export async function plantedFaults(bench, jobs) {
+  return [
+    await faultRow(bench, '`doctor -A`', (program) => scoreDoctor([...program, 'doctor', '-A'], bench.env, jobs)),
+    await faultRow(bench, '`diff-pods -A`', (program) => scoreDiff([...program, 'diff-pods', '-A'], bench.env, jobs)),
+  ];
+}
+
+export async function manifests(bench) {
+  const directory = join(bench.env.HOME, 'manifests');
+  mkdirSync(directory);
+  for (let index = 0; index < MANIFESTS; index++) {
+    writeFileSync(join(directory, `run-${index}.yaml`), stringify(manifestOf(index)));
+  }
+  const args = ['doctor', '-f', directory];
+  const bare = { words: [...sibling('bare-parse.js'), directory] };
+  const results = await race({ bare, ...plugins(bench, args, 1) }, LONG_ROUNDS, bench.env);
+  return [
+    ratioRow({
+      ...{ work: '`doctor -f`, 1,000 manifests', label: 'parsing alone', baseline: results.bare, results },
+      ...{ target: '1.5×', limits: both(1.5) },
+    }),
+    // Without pods, no setting can be seen to be dropped.
+    await faultRow(bench, '`doctor -f`', (program) =>
+      scoreDoctor([...program, ...args], bench.env, MANIFESTS, ['dropped']),
+    ),
+  ];
+}
+
+export async function keyPresses(bench) {
+  const cells = await forEachBuild(bench, async (program) => {
+    const delays = await timeKeyPresses(program, bench.env.KUBECONFIG);
+    const [usual, slowest] = [median(delays), Math.max(...delays)].map((milliseconds) => time({ milliseconds }));
+    return judged(`${usual}; slowest ${slowest}`, median(delays) < 50);
+  });
+  return [['`repair -A`, from key to frame', '', ...cells, 'median 50 ms']];
+}
