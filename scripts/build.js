@@ -20,6 +20,22 @@ const noDevtools = {
   },
 };
 
+// Loading string-width compiles Unicode tables for 30 ms, and plain ASCII output never needs them.
+const lazyStringWidth = {
+  name: 'lazy-string-width',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^string-width$/ }, ({ importer, resolveDir }) =>
+      /[\\/]src[\\/]output[\\/]/.test(importer)
+        ? { path: 'string-width', namespace: 'lazy', pluginData: resolveDir }
+        : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'lazy' }, ({ pluginData }) => ({
+      contents: "export default (text) => require('string-width').default(text);",
+      resolveDir: pluginData,
+    }));
+  },
+};
+
 rmSync('dist', { recursive: true, force: true });
 const { metafile } = await build({
   metafile: true,
@@ -32,12 +48,14 @@ const { metafile } = await build({
   format: 'esm',
   platform: 'node',
   target: 'node20',
+  // As literals, such patterns are compiled when their file is parsed, even if they never run.
+  supported: { 'regexp-set-notation': false },
   define: { 'process.env.NODE_ENV': '"production"' },
   // Bundled CommonJS libraries still call require() for Node's own modules.
   banner: {
     js: "import{createRequire as __mljobRequire}from'node:module';const require=__mljobRequire(import.meta.url);",
   },
-  plugins: [leanOclif, noDevtools],
+  plugins: [leanOclif, noDevtools, lazyStringWidth],
   logLevel: 'warning',
 });
 writeFileSync('dist/THIRD-PARTY-NOTICES.txt', thirdPartyNotices(metafile));
