@@ -26,8 +26,11 @@ export const connectionFlags = {
   'as-user-extra': Flags.string({ multiple: true, helpValue: 'KEY=VALUE', description: 'An extra to impersonate' }),
   'warnings-as-errors': Flags.boolean({ description: 'Exit with 1 if the server sends a warning' }),
   v: Flags.integer({ char: 'v', helpValue: 'LEVEL', description: 'Above 0, log each request, without credentials' }),
+  'cache-dir': Flags.string({
+    helpValue: 'DIR',
+    description: 'Where to keep discovery and OpenAPI documents; "" for nowhere (default: ~/.kube/cache)',
+  }),
   // Accepted so that aliases made for kubectl work; they have nothing to act on here.
-  'cache-dir': Flags.string({ hidden: true }),
   vmodule: Flags.string({ hidden: true }),
   'log-flush-frequency': Flags.string({ hidden: true }),
   'match-server-version': Flags.boolean({ hidden: true }),

@@ -1,6 +1,8 @@
 import type { InferredFlags } from '@oclif/core/interfaces';
 import { Cluster } from '../cluster/cluster.ts';
 import { resolveConnection } from '../cluster/connection.ts';
+import { cacheDirectory } from '../cluster/reply-cache.ts';
+import type { Observer } from '../cluster/transport.ts';
 import { EXIT, UserError } from '../errors.ts';
 import { readFiles } from '../files/read.ts';
 import { clusterEvidence } from '../inventory/cluster-evidence.ts';
@@ -8,10 +10,13 @@ import { readCluster } from '../inventory/cluster-source.ts';
 import { Evidence } from '../inventory/evidence.ts';
 import { fileEvidence, readManifests, snapshotOfFiles } from '../inventory/file-source.ts';
 import { buildInventory, type Inventory, type Query } from '../inventory/inventory.ts';
+import type { Job } from '../inventory/job.ts';
+import { readNamedJobs } from '../inventory/named-jobs.ts';
 import { kindsAmong, kindsServedBy, kindWordsIn, registerOtherKinds } from '../inventory/other-kinds.ts';
 import { parseSelection } from '../inventory/selection.ts';
 import type { Context } from '../inventory/waiting.ts';
 import type { JsonObject } from '../json/value.ts';
+import { summariseJobs } from '../rules/job-summary.ts';
 import { printable } from '../text/printable.ts';
 import { readConfig } from './config.ts';
 import type { connectionFlags, fileFlags, manifestFlag, probeFlag, selectionFlags } from './flags.ts';
@@ -38,13 +43,15 @@ export async function withCluster(
   use: (cluster: Cluster) => Promise<number>,
 ): Promise<number> {
   const warnings = new Set<string>();
-  const cluster = new Cluster(resolveConnection(flags, terminal.env), {
+  const observer: Observer = {
     warning(text) {
       if (!warnings.has(text)) terminal.notice([`${terminal.noticeStyle.yellow('Warning:')} ${printable(text)}`]);
       warnings.add(text);
     },
     trace: flags.v ? (line) => terminal.notice([printable(line)]) : undefined,
-  });
+  };
+  const cache = cacheDirectory(flags['cache-dir'], terminal.env);
+  const cluster = new Cluster(resolveConnection(flags, terminal.env), observer, cache);
   try {
     const status = await use(cluster);
     return flags['warnings-as-errors'] && warnings.size > 0 ? Math.max(status, EXIT.problems) : status;
@@ -75,18 +82,28 @@ export async function queryFor(
   };
 }
 
-export async function scanCluster({ flags, terminal }: Invocation, cluster: Cluster, query: Query): Promise<Context> {
+/** A scan `forReport` may leave out whatever has no bearing on the findings. */
+export async function scanCluster(
+  { flags, terminal }: Invocation,
+  cluster: Cluster,
+  query: Query,
+  forReport = false,
+): Promise<Context> {
   let objects = 0;
   const status = (): string =>
     objects > 0 ? `Reading the cluster: ${objects} objects...` : 'Waiting for the cluster...';
-  const snapshot = await terminal.withProgress(
-    status,
-    readCluster(cluster, query, () => objects++),
-  );
+  const options = { onObject: () => objects++, lean: forReport };
+  const read = async (): Promise<Inventory> =>
+    (forReport ? await readNamedJobs(cluster, query, options, haveAllTheirPods) : undefined) ??
+    buildInventory(await readCluster(cluster, query, options), query);
   return {
-    inventory: buildInventory(snapshot, query),
+    inventory: await terminal.withProgress(status, read()),
     evidence: new Evidence(clusterEvidence(cluster, !flags['no-probe'])),
   };
+}
+
+function haveAllTheirPods(jobs: readonly Job[]): boolean {
+  return summariseJobs(jobs, []).every(({ pods }) => !!pods.desired && pods.existing === pods.desired);
 }
 
 /** Reads the files that `-f` names, or else the cluster. A partial read exits with 2, after `use` has printed the rest. */
@@ -101,7 +118,7 @@ export async function withJobs(
   const { filename, recursive } = invocation.flags;
   if (!filename) {
     return withCluster(invocation, async (cluster) =>
-      finish(await scanCluster(invocation, cluster, await queryFor(invocation, cluster)), cluster),
+      finish(await scanCluster(invocation, cluster, await queryFor(invocation, cluster), true), cluster),
     );
   }
   const { manifest, log } = invocation.flags;

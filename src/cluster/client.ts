@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
@@ -6,6 +7,7 @@ import { parseJson } from '../json/lossless.ts';
 import { isObject, type JsonObject } from '../json/value.ts';
 import type { Connection } from './connection.ts';
 import { ApiError, NetworkError, networkError } from './errors.ts';
+import type { ReplyCache } from './reply-cache.ts';
 import { Transport, type Observer, type Request } from './transport.ts';
 
 const MAX_IN_FLIGHT = 8;
@@ -16,13 +18,16 @@ const LONGEST_PAUSE_SECONDS = 10;
 /** Raw JSON to and from the API server. Typed clients drop unknown fields, which is the very bug we look for. */
 export class Client {
   readonly transport: Transport;
+  readonly #closing = new AbortController();
   #inFlight = 0;
   readonly #waiting: (() => void)[] = [];
 
   constructor(
     readonly connection: Connection,
     observer: Observer = {},
+    private readonly cache?: ReplyCache,
   ) {
+    setMaxListeners(0, this.#closing.signal);
     this.transport = new Transport(connection, observer);
   }
 
@@ -31,32 +36,61 @@ export class Client {
     return Date.now() + this.transport.clockOffsetMs;
   }
 
+  /** `onText` sees a good reply before it is parsed. */
+  send(request: Request, onText?: (text: string) => Promise<void>): Promise<JsonObject> {
+    return this.#exchange(request, async (response) => {
+      const text = await this.#readText(response);
+      if (response.statusCode === 200) await onText?.(text);
+      return bodyOf(response, text);
+    });
+  }
+
+  /** For what describes the API itself, which is large, the same for every user, and seldom changes. */
+  sendCached(request: Pick<Request, 'path' | 'accept'>): Promise<JsonObject> {
+    const { origin, pathname } = this.connection.server;
+    const url = origin + pathname + request.path;
+    const known = this.cache?.read(url);
+    return this.#exchange({ ...request, etag: known?.etag }, async (response) => {
+      const text = await this.#readText(response);
+      const unchanged = known && response.statusCode === 304 && parseObject(known.text);
+      if (unchanged) return unchanged;
+      const body = bodyOf(response, text);
+      if (response.headers.etag) this.cache?.write(url, { etag: response.headers.etag, text });
+      return body;
+    });
+  }
+
+  async readReply(response: IncomingMessage): Promise<JsonObject> {
+    return bodyOf(response, await this.#readText(response));
+  }
+
+  /** Whatever is still under way fails, and is not tried again. */
+  close(): Promise<void> {
+    this.#closing.abort();
+    return this.transport.close();
+  }
+
   /** A read is retried within bounds. A write is repeated only when the server says that it did not take it. */
-  async send(request: Request): Promise<JsonObject> {
+  async #exchange(request: Request, read: (response: IncomingMessage) => Promise<JsonObject>): Promise<JsonObject> {
+    const { signal } = this.#closing;
     for (let attempt = 1; ; attempt++) {
       try {
-        return await this.#inTurn(async () => this.readReply(await this.transport.open(request)));
+        return await this.#inTurn(async () => {
+          if (signal.aborted) throw new NetworkError('the connection has been closed', [], false);
+          return read(await this.transport.open(request));
+        });
       } catch (error) {
         const pause = pauseBeforeRetry(error, request, attempt);
         if (pause === undefined) throw error;
-        await sleep(pause);
+        await sleep(pause, undefined, { signal }).catch(() => undefined);
       }
     }
   }
 
-  async readReply(response: IncomingMessage): Promise<JsonObject> {
-    const text = await readText(response).catch((error: unknown) => {
+  #readText(response: IncomingMessage): Promise<string> {
+    return readText(response).catch((error: unknown) => {
       throw networkError(error, this.connection);
     });
-    const status = response.statusCode ?? 0;
-    const body = parseObject(text);
-    if (status < 300 && body) return body;
-    const retryAfter = Number(response.headers['retry-after']);
-    throw new ApiError(status, body ?? null, retryAfter >= 0 ? retryAfter : undefined);
-  }
-
-  close(): Promise<void> {
-    return this.transport.close();
   }
 
   async #inTurn<Result>(task: () => Promise<Result>): Promise<Result> {
@@ -78,6 +112,13 @@ async function readText(response: IncomingMessage): Promise<string> {
   const bytes = Buffer.concat(chunks);
   const zipped = response.headers['content-encoding'] === 'gzip';
   return (zipped ? await promisify(gunzip)(bytes, { chunkSize: 1 << 20 }) : bytes).toString();
+}
+
+function bodyOf({ statusCode = 0, headers }: IncomingMessage, text: string): JsonObject {
+  const body = parseObject(text);
+  if (statusCode < 300 && body) return body;
+  const retryAfter = Number(headers['retry-after']);
+  throw new ApiError(statusCode, body ?? null, retryAfter >= 0 ? retryAfter : undefined);
 }
 
 export function parseObject(text: string): JsonObject | undefined {

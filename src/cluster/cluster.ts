@@ -6,6 +6,7 @@ import { Discovery } from './discovery.ts';
 import { hasStatus } from './errors.ts';
 import { METADATA_ONLY } from './list.ts';
 import { groupPath, resourcePath, type Endpoint } from './paths.ts';
+import { ReplyCache } from './reply-cache.ts';
 import type { Observer } from './transport.ts';
 
 export const PODS: Endpoint = { group: '', version: 'v1', plural: 'pods', kind: 'Pod' };
@@ -19,8 +20,9 @@ export class Cluster {
   constructor(
     readonly connection: Connection,
     observer: Observer = {},
+    cacheDirectory?: string,
   ) {
-    this.client = new Client(connection, observer);
+    this.client = new Client(connection, observer, cacheDirectory ? new ReplyCache(cacheDirectory) : undefined);
     this.discovery = new Discovery(this.client);
   }
 
@@ -41,7 +43,7 @@ export class Cluster {
   /** From `/openapi/v3`, which every user may read, unlike the CRD. */
   async schemaOf({ group, version, kind }: Omit<Endpoint, 'plural'>): Promise<Schema | undefined> {
     const path = `/openapi/v3${groupPath({ group, version })}`;
-    const document = this.#openApi.get(path) ?? this.client.send({ path });
+    const document = this.#openApi.get(path) ?? this.client.sendCached({ path });
     this.#openApi.set(path, document);
     const definitions = objectAt(await document, 'components', 'schemas');
     const name = Object.keys(definitions).find((candidate) =>

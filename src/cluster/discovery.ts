@@ -42,7 +42,7 @@ export class Discovery {
   }
 
   #loadIndex(): Promise<JsonObject> {
-    return (this.#index ??= this.client.send({ path: '/apis', accept: AGGREGATED }).then(
+    return (this.#index ??= this.client.sendCached({ path: '/apis', accept: AGGREGATED }).then(
       (index) => {
         if (!at(index, 'items') && !at(index, 'groups')) throw this.#unusable('its reply lists no API groups');
         return index;

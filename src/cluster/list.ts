@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { at, isObject, listAt, stringAt, type JsonObject } from '../json/value.ts';
 import type { Client } from './client.ts';
 import { ApiError, hasStatus, RequestError } from './errors.ts';
@@ -9,6 +10,8 @@ export interface ListOptions {
   labelSelector?: string;
   fieldSelector?: string;
   metadataOnly?: boolean;
+  /** Lets the server answer from its memory, which is quick but may lag. */
+  mayLag?: boolean;
   /** Drops the server's warnings, such as that a kind is deprecated. */
   quiet?: boolean;
   /** Applied page by page, so that what it drops is never all in memory. */
@@ -41,19 +44,15 @@ export async function listAll(client: Client, endpoint: Endpoint, options: ListO
 }
 
 async function listPages(client: Client, endpoint: Endpoint, options: ListOptions): Promise<Listing> {
-  const { namespace, labelSelector, fieldSelector, metadataOnly, keep } = options;
-  const apiVersion = apiVersionAt(endpoint);
+  const { namespace, keep } = options;
+  const type = { apiVersion: apiVersionAt(endpoint), kind: endpoint.kind };
   const items: JsonObject[] = [];
+  const pageAfter = pager(client, endpoint, options);
   for (let token: string | undefined; ;) {
-    const page = await client.send({
-      path: resourcePath(endpoint, namespace),
-      quiet: options.quiet,
-      query: { limit: String(PAGE_SIZE), continue: token, labelSelector, fieldSelector },
-      accept: metadataOnly ? METADATA_ONLY.replace('Metadata', 'MetadataList') : undefined,
-    });
+    const page = await pageAfter(token);
     if (at(page, 'items') === undefined) throw new RequestError('the reply is not a list of objects');
     for (const item of listAt(page, 'items').filter(isObject)) {
-      Object.assign(item, { apiVersion, kind: endpoint.kind });
+      Object.assign(item, type);
       const kept = keep ? keep(item) : item;
       if (kept) items.push(kept);
     }
@@ -61,6 +60,41 @@ async function listPages(client: Client, endpoint: Endpoint, options: ListOption
     if (!token)
       return { endpoint, namespace, items, resourceVersion: stringAt(page, 'metadata', 'resourceVersion') ?? '' };
   }
+}
+
+/** Asks for each page as soon as the one before has arrived, so that the server works while we parse. */
+function pager(client: Client, endpoint: Endpoint, options: ListOptions): (token?: string) => Promise<JsonObject> {
+  const { namespace, labelSelector, fieldSelector, metadataOnly, quiet } = options;
+  const path = resourcePath(endpoint, namespace);
+  const accept = metadataOnly ? METADATA_ONLY.replace('Metadata', 'MetadataList') : undefined;
+  const ahead = new Map<string | undefined, Promise<JsonObject>>();
+
+  function request(token: string | undefined): Promise<JsonObject> {
+    const resourceVersion = options.mayLag && !token ? '0' : undefined;
+    const query = { limit: String(PAGE_SIZE), continue: token, labelSelector, fieldSelector, resourceVersion };
+    return client.send({ path, quiet, query, accept }, async (text) => {
+      const next = guessToken(text);
+      if (next === undefined || next === token || ahead.has(next)) return;
+      const page = request(next);
+      // It is awaited later, or never if the guess was wrong.
+      page.catch(() => undefined);
+      ahead.set(next, page);
+      // Lets the request leave before parsing takes the thread.
+      await nextTurn();
+    });
+  }
+
+  return (token) => {
+    const page = ahead.get(token) ?? request(token);
+    ahead.delete(token);
+    return page;
+  };
+}
+
+/** The list's own metadata comes before the items for a built-in kind, and after them for a custom one. */
+function guessToken(text: string): string | undefined {
+  const first = /^\{[^{]*"metadata":\{[^{}]*"continue":"([\w=-]+)"/.exec(text.slice(0, 2000));
+  return (first ?? /"metadata":\{"continue":"([\w=-]+)"[^{}]*\}\}\s*$/.exec(text.slice(-2000)))?.[1];
 }
 
 /** With a conversion webhook down, only the version that objects are stored in still lists. */

@@ -19,6 +19,8 @@ export interface Request {
   signal?: AbortSignal;
   /** The server's warnings are about a probe of ours, not about anything the user did. */
   quiet?: boolean;
+  /** Of the reply that we already have. */
+  etag?: string;
 }
 
 export interface Observer {
@@ -78,6 +80,7 @@ export class Transport {
       'user-agent': 'kubectl-mljob',
       ...(compress && !request.idleMs && { 'accept-encoding': 'gzip' }),
       ...(authorization && { authorization }),
+      ...(request.etag && { 'if-none-match': request.etag }),
       ...(body && { 'content-type': request.contentType ?? 'application/json', 'content-length': body.length }),
       ...impersonationHeaders(user),
     };

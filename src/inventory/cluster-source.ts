@@ -5,12 +5,13 @@ import { listFirstWorking, type Listing, type ListOptions } from '../cluster/lis
 import type { Endpoint } from '../cluster/paths.ts';
 import { UserError } from '../errors.ts';
 import type { JsonObject } from '../json/value.ts';
-import type { JobKind, ResourceName } from '../kinds/kind.ts';
+import type { JobKind, OperatorProfile, ResourceName } from '../kinds/kind.ts';
 import { findKind, resourceId, withNestedKinds } from '../kinds/registry.ts';
 import { WORKLOADS } from '../kinds/resources.ts';
 import { listed } from '../text/phrases.ts';
 import { mergeSkipped } from './evidence.ts';
 import type { Query } from './inventory.ts';
+import { leanObjects } from './lean.ts';
 import type { Skipped, Snapshot } from './snapshot.ts';
 
 /** A snapshot, with the listings that a watch can go on from. */
@@ -35,97 +36,154 @@ export async function endpointsOf(
   return served.toSorted((first, second) => rank(first) - rank(second));
 }
 
-/** Reads the selected kinds, their workloads and the pods. One that fails never hides the others. */
+export interface ScanOptions {
+  onObject?: () => void;
+  /** Leaves out what no rule reads. Not for objects that will be archived or shown. */
+  lean?: boolean;
+}
+
+type Filter = Pick<ListOptions, 'labelSelector' | 'fieldSelector'>;
+
+/** Reads the selected kinds, their workloads and the pods. */
 export async function readCluster(
   cluster: Cluster,
-  { selection, namespace }: Pick<Query, 'selection' | 'namespace'>,
-  onObject: () => void = () => undefined,
+  query: Pick<Query, 'selection' | 'namespace'>,
+  options: ScanOptions = {},
 ): Promise<ClusterSnapshot> {
-  const skipped: Skipped[] = [];
-  const failures: RequestError[] = [];
-  const listings: Listing[] = [];
-  const scope = namespace ?? 'all namespaces';
-  const options: ListOptions = { namespace, keep: (item: JsonObject) => (onObject(), item) };
+  const scan = new Scan(cluster, query, options);
+  const kinds = withNestedKinds(query.selection.kinds);
+  // Pods take longest and need no discovery. If both fail, discovery says better what is wrong.
+  const [jobs, pods] = [Promise.all(kinds.map((kind) => scan.readKind(kind))), scan.readPods()];
+  pods.catch(() => undefined);
+  await jobs;
+  await scan.requireSomeKind();
+  await pods;
+  return scan.snapshot();
+}
 
-  async function attempt<Result>(resource: ResourceName, task: () => Promise<Result>): Promise<Result | undefined> {
+/** The listings of one run. One that fails never hides the others. */
+export class Scan {
+  readonly #skipped: Skipped[] = [];
+  readonly #failures: RequestError[] = [];
+  readonly #listings: Listing[] = [];
+  readonly #reads = new Map<string, Promise<boolean>>();
+  readonly #versions = new Map<JobKind, Promise<ServedResource[] | undefined>>();
+  readonly #readable = new Set<JobKind>();
+  #podsKnown = true;
+  #servesNoKind = false;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly query: Pick<Query, 'selection' | 'namespace'>,
+    private readonly options: ScanOptions,
+  ) {}
+
+  async readPods(filter: Filter = {}): Promise<void> {
+    if (!(await this.#read(PODS, [PODS], filter))) this.#podsKnown = false;
+  }
+
+  /** Even without jobs, as a quarantined one leaves its workloads behind. */
+  async readKind(kind: JobKind): Promise<void> {
+    if (await this.readJobs(kind)) await this.readWorkloads(kind);
+  }
+
+  async readJobs(kind: JobKind, filter: Filter = {}): Promise<boolean> {
+    const versions = await this.#versionsOf(kind);
+    const readable = !!versions?.[0] && (await this.#read(kind, versions, filter, versions[0].namespaced));
+    if (readable) this.#readable.add(kind);
+    return readable;
+  }
+
+  async readWorkloads(kind: JobKind, among: readonly OperatorProfile[] = kind.profiles): Promise<void> {
+    const versions = (await this.#versionsOf(kind)) ?? [];
+    const profiles = among.filter((profile) => versions.some(({ version }) => version === profile.version));
+    const workloads = profiles.flatMap((profile) => profile.workloads.map((name) => WORKLOADS[name]));
+    await Promise.all(workloads.map((workload) => this.#read(workload, [{ ...workload, version: 'v1' }])));
+  }
+
+  /** After the jobs have been read: throws if the selection came to nothing that could be listed. */
+  async requireSomeKind(): Promise<void> {
+    const { selection, namespace } = this.query;
+    const versions = await Promise.all(selection.kinds.map((kind) => this.#versionsOf(kind)));
+    const served = selection.kinds.filter((_, index) => versions[index]?.length !== 0);
+    if (served.length === 0 && selection.kindsNamed) {
+      throw new UserError(`this cluster has no ${listed(selection.kinds.map(resourceId), 3, 'or')}`, [
+        'Check the context, and that the operator and its CRD are installed.',
+      ]);
+    }
+    if (served.length > 0 && !served.some((kind) => this.#readable.has(kind))) {
+      throw nothingReadable(served, this.#skipped, this.#failures, namespace);
+    }
+    this.#servesNoKind = served.every(({ profiles }) => profiles[0].decoding === 'server');
+  }
+
+  snapshot(): ClusterSnapshot {
+    return {
+      from: 'cluster',
+      objects: this.#listings.flatMap(({ items }) => items),
+      now: this.cluster.client.now(),
+      podsKnown: this.#podsKnown,
+      skipped: mergeSkipped(this.#skipped.toSorted((first, second) => (first.what < second.what ? -1 : 1))),
+      incomplete: this.#failures.length > 0,
+      servesNoKind: this.#servesNoKind,
+      namespace: this.query.namespace,
+      listings: [...this.#listings],
+    };
+  }
+
+  /** Undefined if discovery failed for this kind's group. */
+  #versionsOf(kind: JobKind): Promise<ServedResource[] | undefined> {
+    const ask = async (): Promise<ServedResource[] | undefined> => {
+      await this.cluster.discovery.groupNames();
+      return this.#attempt(kind, () => endpointsOf(this.cluster, kind));
+    };
+    const versions = this.#versions.get(kind) ?? ask();
+    this.#versions.set(kind, versions);
+    return versions;
+  }
+
+  /** Once, though a resource can be both a kind of job and another kind's workload. */
+  #read(
+    resource: ResourceName,
+    versions: readonly Endpoint[],
+    filter: Filter = {},
+    namespaced = true,
+  ): Promise<boolean> {
+    const key = [resourceId(resource), filter.labelSelector, filter.fieldSelector].join(' ');
+    const namespace = namespaced ? this.query.namespace : undefined;
+    const started = this.#reads.get(key) ?? this.#list(resource, versions, { ...filter, namespace });
+    this.#reads.set(key, started);
+    return started;
+  }
+
+  async #list(resource: ResourceName, versions: readonly Endpoint[], options: ListOptions): Promise<boolean> {
+    const slim = this.options.lean ? leanObjects() : undefined;
+    const keep = (item: JsonObject): JsonObject => {
+      this.options.onObject?.();
+      return slim?.(item) ?? item;
+    };
+    const listing = await this.#attempt(resource, () =>
+      listFirstWorking(this.cluster.client, versions, { ...options, keep }),
+    );
+    if (listing) this.#listings.push(listing);
+    if (listing?.fallback) {
+      const reason = `listed as ${listing.endpoint.version} instead: ${listing.fallback.reason}`;
+      this.#skipped.push({ what: `${resourceId(resource)} as ${listing.fallback.version}`, reason });
+    }
+    return listing !== undefined;
+  }
+
+  async #attempt<Result>(resource: ResourceName, task: () => Promise<Result>): Promise<Result | undefined> {
     try {
       return await task();
     } catch (error) {
       if (!(error instanceof RequestError)) throw error;
-      skipped.push({ what: `${resourceId(resource)} in ${scope}`, reason: describeFailure(error) });
-      if (!hasStatus(error, 403)) failures.push(error);
+      const what = `${resourceId(resource)} in ${this.query.namespace ?? 'all namespaces'}`;
+      this.#skipped.push({ what, reason: describeFailure(error) });
+      if (!hasStatus(error, 403)) this.#failures.push(error);
       return undefined;
     }
   }
-
-  const reads = new Map<string, Promise<Listing | undefined>>();
-  /** A resource can be both a kind of job and another kind's workload. */
-  function read(
-    resource: ResourceName,
-    versions: readonly Endpoint[],
-    namespaced = true,
-  ): Promise<Listing | undefined> {
-    const started = reads.get(resourceId(resource)) ?? readOnce(resource, versions, namespaced);
-    reads.set(resourceId(resource), started);
-    return started;
-  }
-
-  async function readOnce(
-    resource: ResourceName,
-    versions: readonly Endpoint[],
-    namespaced: boolean,
-  ): Promise<Listing | undefined> {
-    const scoped = { ...options, namespace: namespaced ? namespace : undefined };
-    const listing = await attempt(resource, () => listFirstWorking(cluster.client, versions, scoped));
-    if (listing) listings.push(listing);
-    if (listing?.fallback) {
-      const reason = `listed as ${listing.endpoint.version} instead: ${listing.fallback.reason}`;
-      skipped.push({ what: `${resourceId(resource)} as ${listing.fallback.version}`, reason });
-    }
-    return listing;
-  }
-
-  await cluster.discovery.groupNames();
-  const kinds = withNestedKinds(selection.kinds);
-  const endpoints = await Promise.all(kinds.map((kind) => attempt(kind, () => endpointsOf(cluster, kind))));
-  const [served = [], nested = []] = [true, false].map((wanted) =>
-    kinds.filter((kind, index) => endpoints[index]?.length !== 0 && selection.kinds.includes(kind) === wanted),
-  );
-  if (served.length === 0 && selection.kindsNamed) {
-    throw new UserError(`this cluster has no ${listed(selection.kinds.map(resourceId), 3, 'or')}`, [
-      'Check the context, and that the operator and its CRD are installed.',
-    ]);
-  }
-
-  async function readKind(kind: JobKind): Promise<boolean> {
-    const versions = endpoints[kinds.indexOf(kind)];
-    if (!versions) return false;
-    const listing = await read(kind, versions, versions[0]?.namespaced);
-    if (!listing) return false;
-    // Even without jobs, as a quarantined one leaves its workloads behind.
-    const profiles = kind.profiles.filter((profile) => versions.some(({ version }) => version === profile.version));
-    const workloads = profiles.flatMap((profile) => profile.workloads.map((name) => WORKLOADS[name]));
-    await Promise.all(workloads.map((workload) => read(workload, [{ ...workload, version: 'v1' }])));
-    return true;
-  }
-
-  const [pods, readable] = await Promise.all([
-    read(PODS, [PODS]),
-    Promise.all(served.map(readKind)),
-    Promise.all(nested.map(readKind)),
-  ]);
-  if (served.length > 0 && !readable.includes(true)) throw nothingReadable(served, skipped, failures, namespace);
-  return {
-    from: 'cluster',
-    objects: listings.flatMap(({ items }) => items),
-    now: cluster.client.now(),
-    podsKnown: pods !== undefined,
-    skipped: mergeSkipped(skipped.sort((first, second) => (first.what < second.what ? -1 : 1))),
-    incomplete: failures.length > 0,
-    servesNoKind: served.every(({ profiles }) => profiles[0].decoding === 'server'),
-    namespace,
-    listings,
-  };
 }
 
 function nothingReadable(

@@ -55,7 +55,7 @@ export class Monitor {
 
   async run(signal: AbortSignal, onOverview: (overview: Overview) => void, onObject?: () => void): Promise<void> {
     const { cluster } = this.place;
-    const live = new LiveCluster(cluster, await readCluster(cluster, this.query, onObject), () => this.#notify());
+    const live = new LiveCluster(cluster, await readCluster(cluster, this.query, { onObject }), () => this.#notify());
     signal.addEventListener('abort', () => this.#notify());
     const timer = setInterval(() => this.#notify(), UNWATCHED_LIFETIME_MS);
     try {
