@@ -25,11 +25,7 @@ export function parseYamlTree(text: string): YamlTree {
   if (error) {
     const joined = joinUnderIndented(text);
     if (joined !== text) ({ document, error } = compose(joined));
-    if (error)
-      throw new SyntaxProblem(
-        error.message.replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase()),
-        error.pos[0],
-      );
+    if (error) throw new SyntaxProblem(describe(error), error.pos[0]);
     refoldQuotes(document?.contents ?? null, text);
   }
   const root = document?.contents ?? null;
@@ -41,10 +37,16 @@ export function parseYamlTree(text: string): YamlTree {
     resolve(node) {
       if (!isAlias(node)) return node;
       const target = (targets ??= aliasTargets(root)).get(node);
-      if (!target) throw new SyntaxProblem(`no anchor is named ${node.source}`, node.range?.[0] ?? 0);
+      if (!target)
+        throw new SyntaxProblem('no anchor has this name; quote a value that starts with *', node.range?.[0] ?? 0);
       return target;
     },
   };
+}
+
+/** Without the text that the library quotes after a colon, which may be a Secret's. The line number shows the place. */
+function describe({ message }: YAMLError): string {
+  return message.replace(/(?<=\S): .*/s, '').replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase());
 }
 
 function compose(text: string): { document: Document.Parsed | undefined; error: YAMLError | undefined } {

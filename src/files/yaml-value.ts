@@ -81,6 +81,6 @@ export function scalarValue(node: Scalar): Json {
     throw new SyntaxProblem(`${text} has no JSON form, so kubectl refuses it; quote it`, offsetOf(node));
   }
   const suitsTag = { int: isNumeric(value), float: isNumeric(value), bool: typeof value === 'boolean', null: !value };
-  if (typed && !suitsTag[tag]) throw new SyntaxProblem(`${text} is not a !!${tag}`, offsetOf(node));
+  if (typed && !suitsTag[tag]) throw new SyntaxProblem(`the value is not a !!${tag}`, offsetOf(node));
   return value;
 }
