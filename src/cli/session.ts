@@ -1,6 +1,6 @@
 import type { InferredFlags } from '@oclif/core/interfaces';
 import { Cluster } from '../cluster/cluster.ts';
-import { resolveConnection } from '../cluster/connection.ts';
+import { resolveConnection, withoutLogin } from '../cluster/connection.ts';
 import { cacheDirectory } from '../cluster/reply-cache.ts';
 import type { Observer } from '../cluster/transport.ts';
 import { EXIT, UserError } from '../errors.ts';
@@ -36,6 +36,9 @@ export interface Invocation {
 
 // Suggested commands repeat what selects the cluster and the user, but never a credential.
 const REPEATED_FLAGS = ['kubeconfig', 'context', 'cluster', 'user', 'server', 'as', 'as-uid', 'as-group'] as const;
+
+const repeatedFlags = (flags: SessionFlags): string[] =>
+  REPEATED_FLAGS.flatMap((name) => [flags[name] ?? []].flat().flatMap((value) => [`--${name}`, value]));
 
 /** Connects, runs `use`, and closes the connections, whatever happens. */
 export async function withCluster(
@@ -77,7 +80,7 @@ export async function queryFor(
     manifests: await readManifests(flags.manifest ?? []),
     exemptions: config.ignore,
     sourceFlags: cluster
-      ? REPEATED_FLAGS.flatMap((name) => [flags[name] ?? []].flat().flatMap((value) => [`--${name}`, value]))
+      ? repeatedFlags({ ...flags, server: flags.server && withoutLogin(flags.server) })
       : [...(flags.filename ?? []).flatMap((file) => ['-f', file]), ...(flags.recursive ? ['-R'] : [])],
   };
 }

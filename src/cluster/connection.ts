@@ -176,10 +176,13 @@ export function fileOrData(entry: JsonObject, field: string): Buffer | undefined
   }
 }
 
+/** An address fit to be shown: without the `user:password@` that it may have. */
+export const withoutLogin = (address: string): string => address.replace(/^(\w+:\/\/)?[^/]*@/, '$1');
+
 function serverUrl(address: string, usesTls: boolean): URL {
   const complete = address.includes('://') ? address : `${usesTls ? 'https' : 'http'}://${address}`;
   if (URL.canParse(complete) && /^https?:/i.test(complete)) return new URL(complete);
-  throw new UserError(`the server address ${address} is not a URL`, ['Write it as https://HOST:PORT.']);
+  throw new UserError(`the server address ${withoutLogin(address)} is not a URL`, ['Write it as https://HOST:PORT.']);
 }
 
 function podNamespace(env: Environment, mount: string): string | undefined {
