@@ -117,6 +117,8 @@ async function readText(response: IncomingMessage): Promise<string> {
 function bodyOf({ statusCode = 0, headers }: IncomingMessage, text: string): JsonObject {
   const body = parseObject(text);
   if (statusCode < 300 && body) return body;
+  // A proxy that loses the server mid-reply may end its own reply as if all were well.
+  if (statusCode < 300 && text.startsWith('{')) throw new NetworkError('the reply was cut short', ['Try again.'], true);
   const retryAfter = Number(headers['retry-after']);
   throw new ApiError(statusCode, body ?? null, retryAfter >= 0 ? retryAfter : undefined);
 }

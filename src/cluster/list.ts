@@ -47,6 +47,7 @@ async function listPages(client: Client, endpoint: Endpoint, options: ListOption
   const { namespace, keep } = options;
   const type = { apiVersion: apiVersionAt(endpoint), kind: endpoint.kind };
   const items: JsonObject[] = [];
+  const tokens = new Set<string | undefined>();
   const pageAfter = pager(client, endpoint, options);
   for (let token: string | undefined; ;) {
     const page = await pageAfter(token);
@@ -57,6 +58,9 @@ async function listPages(client: Client, endpoint: Endpoint, options: ListOption
       if (kept) items.push(kept);
     }
     token = stringAt(page, 'metadata', 'continue');
+    // A proxy that drops the query would have us read the first page for ever.
+    if (tokens.has(token)) throw new RequestError('the server sent the same page twice');
+    tokens.add(token);
     if (!token)
       return { endpoint, namespace, items, resourceVersion: stringAt(page, 'metadata', 'resourceVersion') ?? '' };
   }
