@@ -44,6 +44,9 @@ export interface ScanOptions {
 
 type Filter = Pick<ListOptions, 'labelSelector' | 'fieldSelector'>;
 
+const keyOf = (resource: ResourceName, { labelSelector, fieldSelector }: Filter): string =>
+  [resourceId(resource), labelSelector, fieldSelector].join(' ');
+
 /** Reads the selected kinds, their workloads and the pods. */
 export async function readCluster(
   cluster: Cluster,
@@ -65,7 +68,7 @@ export async function readCluster(
 export class Scan {
   readonly #skipped: Skipped[] = [];
   readonly #failures: RequestError[] = [];
-  readonly #listings: Listing[] = [];
+  readonly #listings = new Map<string, Listing>();
   readonly #reads = new Map<string, Promise<boolean>>();
   readonly #versions = new Map<JobKind, Promise<ServedResource[] | undefined>>();
   readonly #readable = new Set<JobKind>();
@@ -118,16 +121,20 @@ export class Scan {
   }
 
   snapshot(): ClusterSnapshot {
+    // The order in which replies came must not show in the output.
+    const listings = [...this.#listings]
+      .sort(([first], [second]) => (first < second ? -1 : 1))
+      .map(([, listing]) => listing);
     return {
       from: 'cluster',
-      objects: this.#listings.flatMap(({ items }) => items),
+      objects: listings.flatMap(({ items }) => items),
       now: this.cluster.client.now(),
       podsKnown: this.#podsKnown,
       skipped: mergeSkipped(this.#skipped.toSorted((first, second) => (first.what < second.what ? -1 : 1))),
       incomplete: this.#failures.length > 0,
       servesNoKind: this.#servesNoKind,
       namespace: this.query.namespace,
-      listings: [...this.#listings],
+      listings,
     };
   }
 
@@ -149,7 +156,7 @@ export class Scan {
     filter: Filter = {},
     namespaced = true,
   ): Promise<boolean> {
-    const key = [resourceId(resource), filter.labelSelector, filter.fieldSelector].join(' ');
+    const key = keyOf(resource, filter);
     const namespace = namespaced ? this.query.namespace : undefined;
     const started = this.#reads.get(key) ?? this.#list(resource, versions, { ...filter, namespace });
     this.#reads.set(key, started);
@@ -165,7 +172,7 @@ export class Scan {
     const listing = await this.#attempt(resource, () =>
       listFirstWorking(this.cluster.client, versions, { ...options, keep }),
     );
-    if (listing) this.#listings.push(listing);
+    if (listing) this.#listings.set(keyOf(resource, options), listing);
     if (listing?.fallback) {
       const reason = `listed as ${listing.endpoint.version} instead: ${listing.fallback.reason}`;
       this.#skipped.push({ what: `${resourceId(resource)} as ${listing.fallback.version}`, reason });
