@@ -1,0 +1,36 @@
+import { shellCommand } from '../../src/text/shell.ts';
+import { tfJob } from '../support/fixtures.ts';
+import { PROGRAM, runProgram, scratchDirectory } from '../support/run.ts';
+
+// Starts late, so that the pipe is full when the program has nothing more to do, and pauses after every megabyte.
+const SLOW_READER = `
+  const { setTimeout: sleep } = require('node:timers/promises');
+  (async () => {
+    const chunks = [];
+    for await (const chunk of process.stdin) {
+      if (chunks.push(chunk) % 16 === 1) await sleep(chunks.length === 1 ? 1000 : 10);
+    }
+    const text = Buffer.concat(chunks);
+    const lengths = JSON.parse(text).findings.flatMap(({ value }) => value?.length ?? []);
+    console.log(JSON.stringify({ bytes: text.length, lengths }));
+  })();`;
+
+test('100 MB of output arrives whole through a slow pipe, and the exit status with it', async () => {
+  const [jobs, size] = [100, 2 ** 20];
+  const scratch = scratchDirectory();
+  try {
+    for (let index = 0; index < jobs; index++) {
+      const job = tfJob(`job-${index}`, { spec: { jottings: 'x'.repeat(size) } });
+      scratch.write(`${index}.json`, JSON.stringify(job));
+    }
+    const doctor = shellCommand([...PROGRAM, 'doctor', '-f', scratch.path, '-o', 'json', '--fail-on=warning']);
+    const reader = shellCommand([process.execPath, '-e', SLOW_READER]);
+    const { stdout, stderr, status } = await runProgram(['bash', '-c', `set -o pipefail; ${doctor} | ${reader}`]);
+    expect([status, stderr]).toEqual([1, '']);
+    const { bytes, lengths } = JSON.parse(stdout);
+    expect(lengths).toEqual(Array(jobs).fill(size));
+    expect(bytes).toBeGreaterThan(jobs * size);
+  } finally {
+    scratch.remove();
+  }
+});
