@@ -1,5 +1,5 @@
 import { isScalar } from 'yaml';
-import { memoize } from '../json/memoize.ts';
+import { memoizeRecent } from '../json/memoize.ts';
 import type { Path } from '../json/path.ts';
 import { isList, isObject, stringAt, type Json, type JsonObject } from '../json/value.ts';
 import { parseDocuments, type Parsed, type Span } from './documents.ts';
@@ -8,6 +8,9 @@ import { SyntaxProblem } from './limits.ts';
 import { locate, type Located } from './yaml-locate.ts';
 import { parseYamlTree, type YamlTree } from './yaml-syntax.ts';
 import { offsetOf } from './yaml-value.ts';
+
+// A syntax tree takes thirty times the memory of its text, and findings come object by object.
+const recentTrees = memoizeRecent<YamlTree>(3);
 
 export interface FileProblem {
   file: string;
@@ -60,7 +63,6 @@ export class FileObject {
 export class SourceFile {
   readonly objects: FileObject[] = [];
   readonly problems: FileProblem[] = [];
-  readonly treeOf = memoize(({ start, end }: Span) => parseYamlTree(this.text.slice(start, end)));
   #lineStarts: number[] | undefined;
 
   constructor(
@@ -72,6 +74,10 @@ export class SourceFile {
       if (document instanceof SyntaxProblem) this.#report(document.offset, document.message);
       else this.#collect(document.value, document, []);
     }
+  }
+
+  treeOf(span: Span): YamlTree {
+    return recentTrees(span, () => parseYamlTree(this.text.slice(span.start, span.end)));
   }
 
   lineAt(offset: number): number {

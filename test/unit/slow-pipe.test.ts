@@ -1,3 +1,4 @@
+import { stringify } from 'yaml';
 import { shellCommand } from '../../src/text/shell.ts';
 import { tfJob } from '../support/fixtures.ts';
 import { PROGRAM, runProgram, scratchDirectory } from '../support/run.ts';
@@ -20,8 +21,8 @@ test('100 MB of output arrives whole through a slow pipe, and the exit status wi
   const scratch = scratchDirectory();
   try {
     for (let index = 0; index < jobs; index++) {
-      const job = tfJob(`job-${index}`, { spec: { jottings: 'x'.repeat(size) } });
-      scratch.write(`${index}.json`, JSON.stringify(job));
+      const job = tfJob(`job-${index}`, { spec: { jottings: 'TEXT' } });
+      scratch.write(`${index}.yaml`, stringify(job).replace('TEXT', 'x'.repeat(size)));
     }
     const doctor = shellCommand([...PROGRAM, 'doctor', '-f', scratch.path, '-o', 'json', '--fail-on=warning']);
     const reader = shellCommand([process.execPath, '-e', SLOW_READER]);
