@@ -18,34 +18,42 @@ export function isNumeric(value: unknown): value is number | bigint {
 
 /** The value at a path. Only own keys count, so `constructor` and `__proto__` are keys like any other. */
 export function at(root: unknown, ...path: readonly (string | number)[]): Json | undefined {
-  let value = root as Json | undefined;
+  return follow(root, path);
+}
+
+// The hottest function of a large scan, hence one array for the path, and `hasOwn` only where it can matter.
+function follow(root: unknown, path: readonly (string | number)[]): Json | undefined {
+  let value = root;
   for (const step of path) {
-    if (isList(value)) value = typeof step === 'number' ? value[step] : undefined;
-    else if (isObject(value) && typeof step === 'string' && Object.hasOwn(value, step)) value = value[step];
-    else return undefined;
+    if (typeof value !== 'object' || value === null || Array.isArray(value) !== (typeof step === 'number'))
+      return undefined;
+    if (step === '__proto__' && !Object.hasOwn(value, step)) return undefined;
+    value = (value as Record<string | number, unknown>)[step];
+    // All else that a plain object inherits is a method.
+    if (typeof value === 'function') return undefined;
   }
-  return value;
+  return value as Json | undefined;
 }
 
 export function stringAt(root: unknown, ...path: readonly (string | number)[]): string | undefined {
-  const value = at(root, ...path);
+  const value = follow(root, path);
   return typeof value === 'string' ? value : undefined;
 }
 
 export function numberAt(root: unknown, ...path: readonly (string | number)[]): number | undefined {
-  const value = at(root, ...path);
+  const value = follow(root, path);
   return typeof value === 'number' ? value : undefined;
 }
 
 /** The object at a path, or an empty one. */
 export function objectAt(root: unknown, ...path: readonly (string | number)[]): JsonObject {
-  const value = at(root, ...path);
+  const value = follow(root, path);
   return isObject(value) ? value : {};
 }
 
 /** The list at a path, or an empty one. */
 export function listAt(root: unknown, ...path: readonly (string | number)[]): Json[] {
-  const value = at(root, ...path);
+  const value = follow(root, path);
   return isList(value) ? value : [];
 }
 
