@@ -14,7 +14,7 @@ import { markdownTable } from './table.ts';
 
 const jobs = Number(parseArgs({ options: { jobs: { type: 'string', default: '5000' } } }).values.jobs);
 if (!(jobs >= 2500 && jobs % 10 === 0)) {
-  throw new Error('--jobs takes a multiple of 10 from 2500, so that a tenth of them holds every kind of fault');
+  throw new Error('--jobs takes a multiple of 10 from 2500, so that a tenth of them holds a dropped setting');
 }
 try {
   execFileSync('time', ['--version'], { stdio: 'ignore' });

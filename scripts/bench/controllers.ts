@@ -2,6 +2,18 @@
 import { ownerReference } from '../../test/support/fixtures.ts';
 import { digest, kindOf } from './jobs.ts';
 
+const TROUBLES = {
+  crashing: {
+    phase: 'Running',
+    container: {
+      restartCount: 6,
+      state: { waiting: { reason: 'CrashLoopBackOff' } },
+      lastState: { terminated: { reason: 'OOMKilled', exitCode: 137 } },
+    },
+  },
+  unpulled: { phase: 'Pending', container: { state: { waiting: { reason: 'ImagePullBackOff' } } } },
+};
+
 const rolesOf = (job) => Object.entries(job.spec[kindOf(job).roles]);
 
 export function podsOf(job) {
@@ -56,7 +68,19 @@ export function jobStatus(job) {
   };
 }
 
-export function podStatus({ metadata: { uid, creationTimestamp: time }, spec, status }) {
+export function podStatus(pod, fault) {
+  const status = runningStatus(pod);
+  const trouble = TROUBLES[fault];
+  if (!trouble) return status;
+  return {
+    ...status,
+    phase: trouble.phase,
+    conditions: status.conditions.map((one) => (one.type.endsWith('Ready') ? { ...one, status: 'False' } : one)),
+    containerStatuses: [{ ...status.containerStatuses[0], ready: false, started: false, ...trouble.container }],
+  };
+}
+
+function runningStatus({ metadata: { uid, creationTimestamp: time }, spec, status }) {
   const address = (seed) => `10.${Buffer.from(digest(seed).slice(0, 6), 'hex').join('.')}`;
   const [hostIP, podIP] = [address(spec.nodeName), address(uid)];
   const statuses = (containers, state) =>

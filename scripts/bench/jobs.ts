@@ -22,6 +22,8 @@ export const FAULTS = {
   undecodable: 'undecodable-value',
   misplaced: 'unknown-field',
   dropped: 'dropped-setting',
+  crashing: 'replica-failed',
+  unpulled: 'image-pull',
 };
 
 export const digest = (seed) => createHash('sha256').update(String(seed)).digest('hex');
@@ -97,6 +99,7 @@ export function manifestOf(index) {
   const fault = faultOf(index);
   if (fault === 'undecodable') worker.template.spec.containers[0].env[1].value = true;
   if (fault === 'misplaced') spec.cleanPodPolicy = 'All';
+  if (fault === 'unpulled') worker.template.spec.containers[0].image = `example.com/ml/mistyped:${index}`;
   if (fault === 'dropped') worker.template.spec.shareProcessNamespace = true;
   const metadata = { name: `run-${index}`, namespace: namespaceOf(index), labels: { owner: `user-${index % 83}` } };
   return { apiVersion: 'kubeflow.org/v1', kind: kind.kind, metadata, spec };

@@ -4,7 +4,7 @@ import { startControlPlane } from '../../test/support/control-plane.ts';
 import { openCrd } from '../../test/support/crds.ts';
 import { ensureNamespace } from '../../test/support/replay.ts';
 import { jobStatus, podsOf, podStatus } from './controllers.ts';
-import { KINDS, manifestOf, NAMESPACES } from './jobs.ts';
+import { faultOf, KINDS, manifestOf, NAMESPACES } from './jobs.ts';
 
 const WRITERS = 12;
 // training-operator installs these too, and an empty kind still costs a request.
@@ -46,9 +46,9 @@ export async function loadJobs({ api }, from, to) {
       { ...manifest, metadata: { ...manifest.metadata, ...(annotations && { annotations }) } },
       applied ? 'kubectl-client-side-apply' : 'OpenAPI-Generator',
     );
-    for (const wanted of podsOf(job)) {
+    for (const [rank, wanted] of podsOf(job).entries()) {
       const pod = await create(wanted, 'training-operator');
-      await setStatus(pod, 'kubelet', podStatus(pod));
+      await setStatus(pod, 'kubelet', podStatus(pod, rank === 1 ? faultOf(index) : undefined));
     }
     await setStatus(job, 'training-operator', jobStatus(job));
   }

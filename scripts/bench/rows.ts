@@ -139,9 +139,9 @@ export async function manifests(bench) {
       ...{ work: '`doctor -f`, 1,000 manifests', label: 'parsing alone', baseline: results.bare, results },
       ...{ target: '1.5×', limits: both(1.5) },
     }),
-    // Without pods, no setting can be seen to be dropped.
+    // These faults show only in pods.
     await faultRow(bench, '`doctor -f`', (program) =>
-      scoreDoctor([...program, ...args], bench.env, MANIFESTS, ['dropped']),
+      scoreDoctor([...program, ...args], bench.env, MANIFESTS, ['dropped', 'crashing', 'unpulled']),
     ),
   ];
 }
