@@ -96,8 +96,10 @@ export async function scanCluster(
   const status = (): string =>
     objects > 0 ? `Reading the cluster: ${objects} objects...` : 'Waiting for the cluster...';
   const options = { onObject: () => objects++, lean: forReport };
+  // A log may be about any job.
+  const narrowly = forReport && flags.log === undefined;
   const read = async (): Promise<Inventory> =>
-    (forReport ? await readNamedJobs(cluster, query, options, haveAllTheirPods) : undefined) ??
+    (narrowly ? await readNamedJobs(cluster, query, options, haveAllTheirPods) : undefined) ??
     buildInventory(await readCluster(cluster, query, options), query);
   return {
     inventory: await terminal.withProgress(status, read()),

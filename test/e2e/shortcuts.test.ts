@@ -102,6 +102,19 @@ describe('a named job', () => {
     await plane.api.remove(job);
   });
 
+  test('does not narrow the search for the job that a log is about', async () => {
+    const { namespace, json } = await stage();
+    const env = [{ name: 'A', value: true }];
+    const job = await plane.api.create(
+      tfJob('poison', { namespace, spec: { containers: [container('tensorflow', { env })] } }),
+    );
+    const line =
+      'Failed to list *v1.TFJob: json: cannot unmarshal bool into Go struct field EnvVar.value of type string';
+    const { logMatches } = await json('doctor', 'train', '--log', home.write('operator.log', line));
+    await plane.api.remove(job);
+    expect(logMatches).toMatchObject([{ candidates: [{ object: { name: 'poison' } }] }]);
+  });
+
   test('that is misspelt gets a suggestion', async () => {
     const { run } = await stage();
     expect(await run('doctor', 'trian')).toMatchObject({
