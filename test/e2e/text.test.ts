@@ -50,6 +50,7 @@ describe('escape sequences, line breaks and bidirectional marks are shown escape
     for (const command of ['doctor', 'diff-pods']) {
       for (const format of [[], ['-o', 'json'], ['-o', 'yaml']]) expectEscaped(await run(command, ...format));
     }
+    expectEscaped(await run('doctor', '-o', 'sarif'));
     expectEscaped(await run('fix', 'train', '--yes'));
     const rest = [['list', '-o', 'wide'], ['quarantine', 'train', '--yes'], ['quarantine', '--list'], ['list']];
     for (const args of [...rest, ['history'], ['undo', '--yes']]) {
@@ -68,6 +69,29 @@ describe('escape sequences, line breaks and bidirectional marks are shown escape
     });
     expectEscaped(await run('doctor'));
     expect((await run('list')).output).not.toMatch(UNSAFE);
+  });
+
+  test('in what the kubelet reports', async () => {
+    const { run, livePods } = await stage({ value: 'true' });
+    const states = [
+      { waiting: { reason: 'ImagePullBackOff', message: HOSTILE } },
+      { terminated: { reason: 'OOMKilled', exitCode: 137, message: HOSTILE } },
+    ];
+    for (const [index, pod] of (await livePods()).entries()) {
+      const containerStatuses = [{ name: 'tensorflow', state: states[index] }];
+      await plane.api.patch(pod, { status: { containerStatuses } }, { subresource: '/status' });
+    }
+    const result = await run('doctor');
+    expect(result.stdout.match(/FORGED/g)).toHaveLength(states.length);
+    expectEscaped(result);
+  });
+
+  test('in a log', async () => {
+    const { run } = await stage();
+    const line = `Failed to list *v1.TFJob: ${HOSTILE.replace('\n', '')} json: cannot unmarshal bool into Go struct field EnvVar.value of type string`;
+    for (const format of [[], ['-o', 'json']]) {
+      expectEscaped(await run('doctor', '--log', scratch.write('operator.log', line), ...format));
+    }
   });
 
   test("in the server's errors and warnings", async () => {
