@@ -114,11 +114,33 @@ export const ownerRequests = (context: Context): EvidenceRequest[] => [
     claimsIn(context).flatMap(({ owners }) => owners),
     context,
   ),
+  ...secondLooks(context),
 ];
 
 /** An owner that could not be read is never taken for gone. */
 export function orphansIn(context: Context): Orphan[] {
-  return [...claimsIn(context).flatMap((claim) => judge(claim, context) ?? []), ...ownerlessWorkloads(context)];
+  const orphans = claimsIn(context).flatMap((claim) => judge(claim, context) ?? []);
+  return [...orphans.filter(({ object }) => !hasLeftSince(object, context)), ...ownerlessWorkloads(context)];
+}
+
+function addressOf(object: JsonObject): Address {
+  const [group, kind] = [meta.groupOf(object), meta.kindOf(object)];
+  const resource = findKind(group, kind) ?? named(kind, group);
+  return { resource, namespace: meta.namespaceOf(object), name: meta.nameOf(object) };
+}
+
+/** An owner that is deleted in the middle of a scan seems to have left behind what went with it. */
+function secondLooks(context: Context): EvidenceRequest[] {
+  if (context.inventory.snapshot.from !== 'cluster') return [];
+  const suspects = claimsIn(context).filter((claim) => claim.by === 'reference' && judge(claim, context));
+  const addresses = suspects.map(({ object }) => addressOf(object));
+  return presenceRequests(addresses, context).map((request) => ({ ...request, optional: true }));
+}
+
+function hasLeftSince(object: JsonObject, context: Context): boolean {
+  const now = presenceOf(addressOf(object), context);
+  if (now.state !== 'present') return now.state === 'absent';
+  return meta.isTerminating(now.value) && !meta.isTerminating(object);
 }
 
 function judge({ object, by, owners }: Claim, context: Context): Orphan | undefined {
