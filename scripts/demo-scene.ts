@@ -25,7 +25,7 @@ export async function loadScene(api) {
   }
   for (const namespace of namespaces) {
     // The recording leaves out the claim that Submarine's experiments share.
-    if (namespace.startsWith('sub-')) await api.create(claim(namespace, 'submarine-tensorboard-pvc'));
+    if (namespace.startsWith('sub-')) await api.ensure(claim(namespace, 'submarine-tensorboard-pvc'));
     for (const pod of await podsIn(api, namespace)) await markRunning(api, pod);
   }
 }

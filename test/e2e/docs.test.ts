@@ -44,8 +44,8 @@ afterAll(async () => {
   await plane?.stop();
 });
 
-// Elsewhere the jobs' names are only examples, and there is no terminal for the screen.
-const EXCUSED = /found no (quarantined )?\w+ named|needs a terminal|no change to undo/;
+// Elsewhere the names of jobs and contexts are only examples, and there is no terminal for the screen.
+const EXCUSED = /found no (quarantined )?\w+ named|no context named|needs a terminal|no change to undo/;
 
 test.each([...new Set(PAGES.filter((page) => page !== RECIPES).flatMap(commandsOn))])('%s', async (line) => {
   const { status, stderr } = await run(line, '--dry-run');

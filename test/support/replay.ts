@@ -1,3 +1,4 @@
+import { referencesOf } from '../../src/kinds/references.ts';
 import { collectionPath } from './api.ts';
 import { waitFor } from './wait.ts';
 
@@ -46,7 +47,7 @@ export async function replay(api, recorded, rename = (namespace) => namespace) {
       created.set(owner.metadata.uid, await waitFor(`${owner.kind} ${owner.metadata.name}`, () => api.read(renamed)));
     }
     const object = forCreation(original, rename, created);
-    await createPrerequisites(api, object);
+    await createPrerequisites(api, object, recorded);
     const manager =
       original.metadata.managedFields?.find((entry) => entry.fieldsV1['f:spec'])?.manager ?? 'kubectl-create';
     const { status, body } = await api.send('POST', `${collectionPath(object)}?fieldManager=${manager}`, object);
@@ -96,7 +97,7 @@ function forCreation(original, rename, created) {
   return object;
 }
 
-async function createPrerequisites(api, object) {
+async function createPrerequisites(api, object, recorded) {
   const { namespace } = object.metadata;
   if (namespace) await ensureNamespace(api, namespace);
   const pod = (object.kind === 'Pod' ? object.spec : isWorkload(object) && object.spec.template.spec) || {};
@@ -105,6 +106,11 @@ async function createPrerequisites(api, object) {
   await named(pod.serviceAccountName, 'v1', 'ServiceAccount');
   await named(pod.priorityClassName, 'scheduling.k8s.io/v1', 'PriorityClass', { value: 1000 });
   await named(pod.runtimeClassName, 'node.k8s.io/v1', 'RuntimeClass', { handler: 'runc' });
+  const claim = { spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } } };
+  for (const { resource, name } of referencesOf({ spec: pod })) {
+    const isRecorded = recorded.some(({ kind, metadata }) => kind === resource.kind && metadata.name === name);
+    if (!isRecorded) await named(name, 'v1', resource.kind, resource.kind === 'PersistentVolumeClaim' ? claim : {});
+  }
   // Admission looks these up in caches, which lag.
   if (pod.priorityClassName || pod.runtimeClassName) {
     const probe = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'probe', namespace }, spec: pod };

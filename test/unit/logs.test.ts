@@ -59,7 +59,7 @@ test('of two blockers, the log picks the one that it quotes', () => {
       .split('\n')
       .flatMap((line) => candidates(line, objects).map(([name]) => name));
   expect(new Set(blamed('operator.log'))).toEqual(new Set(['bad-env']));
-  expect(new Set(blamed('operator-int-args.log'))).toEqual(new Set(['bad-args']));
+  expect(new Set(blamed('operator-int-args.log'))).toEqual(new Set(['bad-int-args']));
 });
 
 test('a line that quotes no value is ambiguous between jobs with the same fault, and one that does is not', () => {
