@@ -1,4 +1,3 @@
-import { QUICK_RULES } from '../rules/registry.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { Context } from '../inventory/waiting.ts';
 import { rowsOf, type Row } from '../output/job-table.ts';
@@ -21,8 +20,8 @@ export async function visibleQuarantines(
 }
 
 export async function listRows(context: Context, quarantines: readonly Quarantine[]): Promise<Row[]> {
-  const { inventory } = context;
-  const { findings } = await diagnose(context, QUICK_RULES);
+  const inventory = { ...context.inventory, query: { ...context.inventory.query, jobsOnly: true } };
+  const { findings } = await diagnose({ ...context, inventory });
   const jobs = summariseJobs(inventory.selected, findings).filter((job) => isWorthARow(job, inventory.query.selection));
   return rowsOf(jobs, summariseQuarantines(quarantines, inventory));
 }

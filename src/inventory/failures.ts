@@ -1,8 +1,8 @@
 import { memoize } from '../json/memoize.ts';
 import type { Path } from '../json/path.ts';
 import { at } from '../json/value.ts';
+import { containersOf } from '../kinds/containers.ts';
 import type { Role } from '../kinds/kind.ts';
-import { containersOf } from '../kinds/pod-validation.ts';
 import { pathInJob, templateOf } from '../kinds/templates.ts';
 import { failuresOf, type Failure } from '../objects/containers.ts';
 import { isTerminating } from '../objects/metadata.ts';

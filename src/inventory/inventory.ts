@@ -1,9 +1,9 @@
-import type { Evidence } from './evidence.ts';
 import type { LabelSelector } from '../objects/label-selector.ts';
 import { describeRef, refOf } from '../objects/metadata.ts';
 import { listed } from '../text/phrases.ts';
 import { shellCommand } from '../text/shell.ts';
 import { assembleJobs } from './assemble.ts';
+import type { Evidence } from './evidence.ts';
 import { ancestorsOf, isCopy, withNested, type Job, type Written } from './job.ts';
 import { OwnerGraph } from './owner-graph.ts';
 import { selectJobs, type Selection } from './selection.ts';
@@ -25,6 +25,8 @@ export interface Query {
   /** What `--manifest` gave. */
   manifests: readonly Written[];
   exemptions?: readonly Exemption[];
+  /** The answer is a table of jobs: other objects have no place in it, and it must be quick. */
+  jobsOnly?: boolean;
   /** The flags that a suggested command needs to look at the same cluster or files. */
   sourceFlags: readonly string[];
 }
@@ -48,8 +50,8 @@ export interface Context {
 }
 
 /** Whether the user asked about a whole namespace or cluster, and so about what belongs to no job too. */
-export function isSurvey({ query: { selection } }: Inventory): boolean {
-  return selection.targets.length === 0 && !selection.kindsNamed && !selection.hasLabels;
+export function isSurvey({ query: { selection, jobsOnly } }: Inventory): boolean {
+  return !jobsOnly && selection.targets.length === 0 && !selection.kindsNamed && !selection.hasLabels;
 }
 
 /** Jobs that are just as they were in `previous` are taken over from it, with all that is cached about them. */

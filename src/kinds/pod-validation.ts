@@ -4,10 +4,9 @@ import { groupBy } from '../json/group.ts';
 import type { Path } from '../json/path.ts';
 import { at, isObject, objectAt, stringAt, type Json, type JsonObject } from '../json/value.ts';
 import { preview } from '../text/phrases.ts';
+import { containersOf, mountsOf, type Item } from './containers.ts';
 import type { Problem } from './kind.ts';
 import { itemsAt } from './templates.ts';
-
-type Item = ReturnType<typeof itemsAt>[number];
 
 const DNS_LABEL = /^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/;
 const LABEL_VALUE = /^([A-Za-z\d]([\w.-]{0,61}[A-Za-z\d])?)?$/;
@@ -17,14 +16,6 @@ const PULL_POLICIES = ['', 'Always', 'IfNotPresent', 'Never'];
 
 const problem = (path: Path, summary: string, remedy: string): Problem[] => [{ path, summary, remedy }];
 const nameIn = (item: JsonObject): string => stringAt(item, 'name') ?? '';
-
-export const containersOf = (template: Json): Item[] =>
-  ['containers', 'initContainers'].flatMap((list) => itemsAt(template, 'spec', list));
-
-export const mountsOf = (template: Json): Item[] =>
-  containersOf(template).flatMap(({ path }) =>
-    ['volumeMounts', 'volumeDevices'].flatMap((list) => itemsAt(template, ...path, list)),
-  );
 
 /** `supplied` are the volumes that the operator adds. */
 export function podProblems(template: Json, supplied: readonly string[]): Problem[] {

@@ -1,8 +1,8 @@
 // The objects without which a pod cannot start.
 import type { Path } from '../json/path.ts';
 import { at, stringAt, type Json } from '../json/value.ts';
+import { containersOf, mountsOf } from './containers.ts';
 import type { ResourceName } from './kind.ts';
-import { containersOf, mountsOf } from './pod-validation.ts';
 import { CLAIMS, CONFIG_MAPS, SECRETS, SERVICE_ACCOUNTS } from './resources.ts';
 import { itemsAt } from './templates.ts';
 

@@ -1,8 +1,8 @@
 // Apache Submarine, whose older releases and Helm installs give what they create no ownerReference.
 import { listAt, stringAt, type JsonObject } from '../json/value.ts';
 import { kindOf, labelOf, nameOf, namespaceOf } from '../objects/metadata.ts';
+import { containersOf } from './containers.ts';
 import type { Platform } from './platform.ts';
-import { containersOf } from './pod-validation.ts';
 
 const STORAGE_CLASSES = ['notebook-storageclass', 'submarine-storageclass'];
 

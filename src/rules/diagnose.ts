@@ -2,7 +2,7 @@ import type { Skipped } from '../inventory/snapshot.ts';
 import { groupBy } from '../json/group.ts';
 import { ignoredBy } from './ignoring.ts';
 import { byUrgency, mergeByCause, withoutSymptoms } from './merge.ts';
-import { RULES } from './registry.ts';
+import { QUICK_RULES, RULES } from './registry.ts';
 import type { Context, Finding, Rule } from './rule.ts';
 
 export interface Diagnosis {
@@ -13,7 +13,10 @@ export interface Diagnosis {
   skipped: Skipped[];
 }
 
-export async function diagnose(context: Context, rules: readonly Rule[] = RULES): Promise<Diagnosis> {
+export async function diagnose(
+  context: Context,
+  rules: readonly Rule[] = context.inventory.query.jobsOnly ? QUICK_RULES : RULES,
+): Promise<Diagnosis> {
   await context.evidence.collect(() => rules.flatMap((rule) => rule.needs?.(context) ?? []));
   const all = rules.flatMap(({ id, category, check }) =>
     check(context).map((report): Finding => ({ rule: id, ...report, category: report.category ?? category })),

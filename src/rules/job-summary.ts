@@ -1,4 +1,5 @@
 import { allPodsOf, isCopy, isFinished, withNested, type Job } from '../inventory/job.ts';
+import { podsIn } from '../inventory/roles.ts';
 import type { Selection } from '../inventory/selection.ts';
 import { at, stringAt } from '../json/value.ts';
 import { templateOf } from '../kinds/templates.ts';
@@ -58,7 +59,8 @@ function demandsOf(job: Job): { replicas: number; gpus: number }[] {
         role.onDemand && job.stored && job.pods.length > 0
           ? job.pods.filter((pod) => pod.role === role && !isPodFinished(pod.raw)).length
           : (role.replicas ?? NaN),
-      gpus: role.gpusPerPod ?? gpusOf(at(templateOf(job.raw, role), 'spec')),
+      // A shared template may add the GPUs.
+      gpus: role.gpusPerPod ?? (gpusOf(at(templateOf(job.raw, role), 'spec')) || gpusOf(podsIn(job, role)[0]?.spec)),
     }));
   return [...own, ...nested.filter((other) => isFinished(job) || !isFinished(other)).flatMap(demandsOf)];
 }

@@ -1,8 +1,8 @@
-import { WORKLOADS } from '../kinds/resources.ts';
 import { holdingsOf } from '../inventory/holdings.ts';
 import { clusterFlags, suggestCommand, type Inventory } from '../inventory/inventory.ts';
 import { platformObjectsIn, platformRequests, type PlatformObject } from '../inventory/platform-objects.ts';
 import { jobArguments } from '../inventory/selection.ts';
+import { WORKLOADS } from '../kinds/resources.ts';
 import { namespaceOf, refOf } from '../objects/metadata.ts';
 import { listed } from '../text/phrases.ts';
 import { exampleJob } from './examples.ts';
@@ -21,7 +21,6 @@ export const platformLeftover: Rule = {
     'name: train',
     'name: experiment-1628594449000-0001',
   ),
-  thorough: true,
 
   needs: platformRequests,
   check: (context) => platformObjectsIn(context).map((one) => describe(one, context.inventory)),

@@ -4,7 +4,7 @@ import { parseQuantity } from '../decode/quantity.ts';
 import { splitQuotaKey, type PodRefusal } from '../inventory/refusals.ts';
 import type { Path } from '../json/path.ts';
 import { at, listAt, stringAt, type Json } from '../json/value.ts';
-import { containersOf } from '../kinds/pod-validation.ts';
+import { containersOf, largestRequestOf } from '../kinds/containers.ts';
 import { templateOf } from '../kinds/templates.ts';
 import type { Severity } from './rule.ts';
 
@@ -23,21 +23,6 @@ type Reader = (refusal: PodRefusal, template: Json) => Reading | undefined;
 
 const FUTILE = 'Waiting will not help.';
 
-/** The place of a resource in the container that asks for the most of it. */
-export function resourcePath(template: Json, resource: string, side = 'requests'): Path | undefined {
-  const places = containersOf(template).flatMap(({ path }) =>
-    [side, 'limits']
-      .map((key) => [...path, 'resources', key, resource])
-      .filter((place) => at(template, ...place) !== undefined)
-      .slice(0, 1),
-  );
-  const amountAt = (place: Path): bigint => parseQuantity(at(template, ...place)) ?? 0n;
-  return places.reduce<Path | undefined>(
-    (most, place) => (most && amountAt(most) >= amountAt(place) ? most : place),
-    undefined,
-  );
-}
-
 const exceededQuota: Reader = ({ job, message }, template) => {
   const [, quota, limited = ''] = /exceeded quota: ([\w.-]+),.*? limited: (\S+)/.exec(message) ?? [];
   if (quota === undefined) return undefined;
@@ -54,7 +39,7 @@ const exceededQuota: Reader = ({ job, message }, template) => {
     // The pods of a plain Job, and those that come on demand, can take turns.
     const takesTurns = job.operator.profile.decoding === 'server' || job.roles.some(({ onDemand }) => onDemand);
     const least = takesTurns ? perPod(at(template, 'spec')) : needed;
-    return { key, least, hard, path: resourcePath(template, resource, side) };
+    return { key, least, hard, path: largestRequestOf(template, resource, side) };
   });
   const hopeless = limits.find(({ least, hard }) => least > hard);
   const common = { path: (hopeless ?? limits[0])?.path, look: ['describe', 'resourcequota', quota] };
@@ -92,7 +77,7 @@ const limitRange: Reader = ({ message }, template) => {
   return {
     ...{ severity: 'error', brief: `Outside the LimitRange: ${resource}`, look: ['describe', 'limitrange'] },
     remedy: `Keep within the namespace's LimitRange. ${FUTILE}`,
-    path: resourcePath(template, resource, `${side ?? ''}s`),
+    path: largestRequestOf(template, resource, `${side ?? ''}s`),
   };
 };
 

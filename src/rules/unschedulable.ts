@@ -1,26 +1,24 @@
-import { amountsOfPod, formatAmount } from '../decode/amounts.ts';
+import { amountsOfPod } from '../decode/amounts.ts';
 import { latestEvent } from '../inventory/events.ts';
 import type { EvidenceRequest } from '../inventory/evidence.ts';
 import { kubectlCommand, type Inventory } from '../inventory/inventory.ts';
-import type { Job, JobPod } from '../inventory/job.ts';
+import type { JobPod } from '../inventory/job.ts';
 import { listInScope } from '../inventory/lookup.ts';
 import { fitOf, type Fit } from '../inventory/node-fit.ts';
 import { activeJobs, GRACE_MS } from '../inventory/waiting.ts';
 import { groupBy } from '../json/group.ts';
 import { stringifyJson } from '../json/lossless.ts';
 import { memoize } from '../json/memoize.ts';
-import type { Path } from '../json/path.ts';
 import { at, listAt, stringAt, type Json, type JsonObject } from '../json/value.ts';
 import { EVENTS, NODES } from '../kinds/resources.ts';
-import { pathInJob, templateOf } from '../kinds/templates.ts';
 import { conditionOf } from '../objects/conditions.ts';
 import { createdAt, isTerminating, nameOf } from '../objects/metadata.ts';
-import { isGpuResource, isPodFinished, phaseOf } from '../objects/pods.ts';
-import { count, preview, sentence, truncate } from '../text/phrases.ts';
+import { isPodFinished, phaseOf } from '../objects/pods.ts';
+import { count, sentence, truncate } from '../text/phrases.ts';
 import { exampleJob, examplePod } from './examples.ts';
 import { inJob, isDump, restingOnAbsence } from './placing.ts';
-import { resourcePath } from './refusal-reading.ts';
 import type { Context, Report, Rule } from './rule.ts';
+import { placeIn, shortfallOf, type Wait } from './shortfall.ts';
 
 export const unschedulable: Rule = {
   id: 'unschedulable',
@@ -43,13 +41,6 @@ metadata: {name: node-1, labels: {gpu: a100}}
   needs: (context) => (waitsIn(context.inventory).some(isTurnedDown) ? [NODE_LIST, ...scaleUpRequests(context)] : []),
   check: (context) => waitsIn(context.inventory).flatMap((wait) => describe(wait, context) ?? []),
 };
-
-/** The pods of one job that have the same needs, of which some have no node. */
-interface Wait {
-  job: Job;
-  alike: JobPod[];
-  waiting: [JobPod, ...JobPod[]];
-}
 
 const NODE_LIST = { type: 'list', resource: NODES } as const;
 const SCALE_UP_REASONS = ['TriggeredScaleUp', 'Nominated'];
@@ -140,15 +131,6 @@ function describe(wait: Wait, context: Context): Report | undefined {
   };
 }
 
-function placeIn(
-  { job, waiting: [{ role }] }: Wait,
-  find: (template: Json) => Path | undefined,
-): ReturnType<typeof inJob> {
-  const template = (role && templateOf(job.raw, role)) ?? null;
-  const path = find(template);
-  return inJob(job, role && path && at(template, ...path) !== undefined ? pathInJob(role, path) : null);
-}
-
 function unseen(wait: Wait, common: Pick<Report, 'commands'>): Report | undefined {
   const scheduler = stringAt(wait.waiting[0].raw, 'spec', 'schedulerName') || 'default-scheduler';
   if (scheduler === 'default-scheduler') return undefined;
@@ -160,57 +142,4 @@ function unseen(wait: Wait, common: Pick<Report, 'commands'>): Report | undefine
     remedy: 'Check the name, and that this scheduler is installed and running.',
     cause: scheduler,
   };
-}
-
-function shortfallOf(wait: Wait, { pods: room, obstacle }: Fit): Report | undefined {
-  const { job, alike, waiting } = wait;
-  const { gangSize, decoding } = job.operator.profile;
-  const gang = gangSize?.(job.raw);
-  const takesTurns = decoding === 'server' || alike.some(({ role }) => role?.onDemand);
-  const inGang = gang === undefined ? undefined : Math.min(alike.length, gang - (job.pods.length - alike.length));
-  const needed = Math.max(1, inGang ?? (takesTurns ? 1 : alike.length));
-  if (room >= needed) return undefined;
-  const { spec } = waiting[0].raw;
-  const report = (message: string, remedy: string, find: (template: Json) => Path | undefined): Report => ({
-    ...placeIn(wait, find),
-    // Without a gang, the job may be elastic and get by with fewer.
-    severity: room === 0 || gang !== undefined ? 'error' : 'warning',
-    brief: `Will never fit: ${obstacle.by === 'resource' ? obstacle.resource : obstacle.by.replace('-', ' ')}`,
-    message,
-    remedy: `${remedy} Waiting will not help unless nodes are added.`,
-  });
-  switch (obstacle.by) {
-    case 'no-nodes':
-      return report('The cluster has no nodes.', 'Tell an admin.', () => undefined);
-    case 'selector': {
-      const path = ['spec', 'nodeSelector', ...(obstacle.key === undefined ? [] : [obstacle.key])];
-      const wanted =
-        obstacle.key === undefined
-          ? `all the labels ${preview(at(spec, 'nodeSelector') ?? null)}`
-          : `the label ${obstacle.key}=${stringAt(spec, ...path.slice(1)) ?? ''}`;
-      return report(`No node has ${wanted}.`, 'Mend the nodeSelector.', () => path);
-    }
-    case 'affinity':
-      return report("No node meets the pod's required node affinity.", 'Mend the affinity.', () => [
-        'spec',
-        'affinity',
-        'nodeAffinity',
-      ]);
-    case 'taint':
-      return report(
-        `The nodes that could take the pod have the taint ${obstacle.taint}, which it does not tolerate.`,
-        'Add a toleration, if the nodes are meant for this job.',
-        () => ['spec', 'tolerations'],
-      );
-    case 'resource': {
-      const { resource, most } = obstacle;
-      const each = formatAmount(amountsOfPod(spec).get(resource) ?? 0n);
-      const size = isGpuResource(resource) ? count(Number(each), 'GPU') : `${each} ${resource}`;
-      const fits = room === 0 ? 'none fits' : `only ${room} ${room === 1 ? 'fits' : 'fit'}`;
-      const message = `The job needs ${count(needed, 'pod')} of ${size}; ${fits} on today's nodes, the largest of which has ${formatAmount(most)} ${resource}.`;
-      return report(message, `Ask for less in each pod${room > 0 ? ', or for fewer pods' : ''}.`, (template) =>
-        resourcePath(template, resource),
-      );
-    }
-  }
 }

@@ -192,12 +192,17 @@ describe('Submarine', () => {
     );
   });
 
-  test('but not by a user who cannot see Deployments', async () => {
+  test('`list` does not call them healthy', async () => {
+    const { stdout } = await run('list', '-n', 'sub-before-fix');
+    expect([/lab1 .*Leftover of Submarine/.test(stdout), /hand-made .*OK/.test(stdout)]).toEqual([true, true]);
+  });
+
+  test('a user who cannot see Deployments is told of none', async () => {
     await grant(api, 'bob', 'sub-helm', [{ apiGroups: ['', 'kubeflow.org'], resources: ['*'], verbs: ['list'] }]);
     expect(await leftovers(plane.kubeconfigFor({ user: { token: plane.tokens.bob } }), ['-n', 'sub-helm'])).toEqual([]);
   });
 
-  test('and are deleted only when named', async () => {
+  test('they are deleted only when named', async () => {
     expect((await run('delete', '--orphans', '-n', 'sub-before-fix', '--yes')).stdout).toContain(
       'known only by its marks',
     );

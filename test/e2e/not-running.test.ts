@@ -305,6 +305,17 @@ describe('references', () => {
   });
 });
 
+test('a job that is suspended for a Kueue that is not installed is told so, once that has had time to act', async () => {
+  await ensureNamespace(api, 'no-kueue');
+  const job = tfJob('job', { namespace: 'no-kueue', metadata: { labels: { 'kueue.x-k8s.io/queue-name': 'team' } } });
+  await api.create({ ...job, spec: { ...job.spec, runPolicy: { suspend: true } } });
+  expect((await doctor('no-kueue')).findings).toEqual([]);
+  tenMinutesLater();
+  expect((await doctor('no-kueue', [], proxy.kubeconfig)).findings).toMatchObject([
+    { rule: 'queued', severity: 'warning', message: expect.stringContaining('is not installed') },
+  ]);
+});
+
 describe('the operator', () => {
   const labels = { app: 'mpi-operator' };
   const mpiJob = (name, fields = {}) => ({

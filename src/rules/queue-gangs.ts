@@ -1,0 +1,58 @@
+// Why a gang scheduler has not let a job have pods.
+import type { EvidenceRequest } from '../inventory/evidence.ts';
+import { kubectlCommand, type Inventory } from '../inventory/inventory.ts';
+import type { Job } from '../inventory/job.ts';
+import { listInScope } from '../inventory/lookup.ts';
+import { isActive } from '../inventory/waiting.ts';
+import { memoize } from '../json/memoize.ts';
+import { at, listAt, stringAt } from '../json/value.ts';
+import { POD_GROUPS, VOLCANO_QUEUES } from '../kinds/resources.ts';
+import { nameOf } from '../objects/metadata.ts';
+import { sentence, truncate } from '../text/phrases.ts';
+import { inJob, restingOnAbsence } from './placing.ts';
+import { missingQueue, ownedBy } from './queue-common.ts';
+import type { Context, Report } from './rule.ts';
+
+const VOLCANO_QUEUE_LIST = { type: 'list', resource: VOLCANO_QUEUES, optional: true } as const;
+const podGroupRequests = (context: Context): (EvidenceRequest & { type: 'list' })[] =>
+  POD_GROUPS.map((resource) => listInScope(resource, context));
+
+const gangs = memoize(({ running }: Inventory) =>
+  running.filter(
+    (job) =>
+      job.operator.profile.creates.includes('PodGroup') && job.pods.length === 0 && job.podsKnown && isActive(job),
+  ),
+);
+
+export const gangRequests = (context: Context): EvidenceRequest[] =>
+  gangs(context.inventory).length > 0 ? [...podGroupRequests(context), VOLCANO_QUEUE_LIST] : [];
+
+export const gangReports = (context: Context): Report[] =>
+  gangs(context.inventory).flatMap((job) => podGroupReport(job, context) ?? []);
+
+function podGroupReport(job: Job, context: Context): Report | undefined {
+  const { inventory, evidence } = context;
+  const group = podGroupRequests(context)
+    .map((request) => ownedBy(job, evidence.value(request)))
+    .find(Boolean);
+  if (!group || (stringAt(group, 'status', 'phase') || 'Pending') !== 'Pending') return undefined;
+  const name = stringAt(group, 'spec', 'queue');
+  const queues = (evidence.value(VOLCANO_QUEUE_LIST) ?? []).map(nameOf);
+  if (name && queues.length > 0 && !queues.includes(name)) {
+    const path = [
+      ['spec', 'queue'],
+      ['spec', 'runPolicy', 'schedulingPolicy', 'queue'],
+    ].find((place) => at(job.raw, ...place) === name);
+    return restingOnAbsence({ ...missingQueue(job, 'Queue', name, queues), ...inJob(job, path) }, inventory);
+  }
+  const said = stringAt(listAt(group, 'status', 'conditions').at(-1), 'message');
+  return {
+    ...inJob(job),
+    severity: 'info',
+    brief: 'Queued: its gang is not admitted',
+    message: `The job gets no pods until the gang scheduler admits PodGroup ${nameOf(group)}${name ? ` from queue ${name}` : ''}.`,
+    evidence: said ? [`The PodGroup says: ${sentence(truncate(said, 600))}`] : [],
+    remedy: 'Waiting helps if the whole gang fits the queue and the nodes once other jobs end.',
+    commands: [kubectlCommand(inventory, job.ref.namespace, 'describe', 'podgroup', nameOf(group))],
+  };
+}

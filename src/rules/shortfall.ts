@@ -1,0 +1,81 @@
+// What to say of pods that would not fit even on empty nodes.
+import { amountsOfPod, formatAmount } from '../decode/amounts.ts';
+import type { Job, JobPod } from '../inventory/job.ts';
+import type { Fit } from '../inventory/node-fit.ts';
+import type { Path } from '../json/path.ts';
+import { at, stringAt, type Json } from '../json/value.ts';
+import { largestRequestOf } from '../kinds/containers.ts';
+import { pathInJob, templateOf } from '../kinds/templates.ts';
+import { isGpuResource } from '../objects/pods.ts';
+import { count, preview } from '../text/phrases.ts';
+import { inJob } from './placing.ts';
+import type { Report } from './rule.ts';
+
+/** The pods of one job that have the same needs, of which some have no node. */
+export interface Wait {
+  job: Job;
+  alike: JobPod[];
+  waiting: [JobPod, ...JobPod[]];
+}
+
+export function placeIn(
+  { job, waiting: [{ role }] }: Wait,
+  find: (template: Json) => Path | undefined,
+): ReturnType<typeof inJob> {
+  const template = (role && templateOf(job.raw, role)) ?? null;
+  const path = find(template);
+  return inJob(job, role && path && at(template, ...path) !== undefined ? pathInJob(role, path) : null);
+}
+
+export function shortfallOf(wait: Wait, { pods: room, obstacle }: Fit): Report | undefined {
+  const { job, alike, waiting } = wait;
+  const { gangSize, decoding } = job.operator.profile;
+  const gang = gangSize?.(job.raw);
+  const takesTurns = decoding === 'server' || alike.some(({ role }) => role?.onDemand);
+  const inGang = gang === undefined ? undefined : Math.min(alike.length, gang - (job.pods.length - alike.length));
+  const needed = Math.max(1, inGang ?? (takesTurns ? 1 : alike.length));
+  if (room >= needed) return undefined;
+  const { spec } = waiting[0].raw;
+  const report = (message: string, remedy: string, find: (template: Json) => Path | undefined): Report => ({
+    ...placeIn(wait, find),
+    // Without a gang, the job may be elastic and get by with fewer.
+    severity: room === 0 || gang !== undefined ? 'error' : 'warning',
+    brief: `Will never fit: ${obstacle.by === 'resource' ? obstacle.resource : obstacle.by.replace('-', ' ')}`,
+    message,
+    remedy: `${remedy} Waiting will not help unless nodes are added.`,
+  });
+  switch (obstacle.by) {
+    case 'no-nodes':
+      return report('The cluster has no nodes.', 'Tell an admin.', () => undefined);
+    case 'selector': {
+      const path = ['spec', 'nodeSelector', ...(obstacle.key === undefined ? [] : [obstacle.key])];
+      const wanted =
+        obstacle.key === undefined
+          ? `all the labels ${preview(at(spec, 'nodeSelector') ?? null)}`
+          : `the label ${obstacle.key}=${stringAt(spec, ...path.slice(1)) ?? ''}`;
+      return report(`No node has ${wanted}.`, 'Mend the nodeSelector.', () => path);
+    }
+    case 'affinity':
+      return report("No node meets the pod's required node affinity.", 'Mend the affinity.', () => [
+        'spec',
+        'affinity',
+        'nodeAffinity',
+      ]);
+    case 'taint':
+      return report(
+        `The nodes that could take the pod have the taint ${obstacle.taint}, which it does not tolerate.`,
+        'Add a toleration, if the nodes are meant for this job.',
+        () => ['spec', 'tolerations'],
+      );
+    case 'resource': {
+      const { resource, most } = obstacle;
+      const each = formatAmount(amountsOfPod(spec).get(resource) ?? 0n);
+      const size = isGpuResource(resource) ? count(Number(each), 'GPU') : `${each} ${resource}`;
+      const fits = room === 0 ? 'none fits' : `only ${room} ${room === 1 ? 'fits' : 'fit'}`;
+      const message = `The job needs ${count(needed, 'pod')} of ${size}; ${fits} on today's nodes, the largest of which has ${formatAmount(most)} ${resource}.`;
+      return report(message, `Ask for less in each pod${room > 0 ? ', or for fewer pods' : ''}.`, (template) =>
+        largestRequestOf(template, resource),
+      );
+    }
+  }
+}
