@@ -67,7 +67,7 @@ async function planComeback({ cluster }: Workspace, plan: Plan): Promise<Reversa
   const holder = await new JobWriter(cluster, plan).read();
   if (holder) {
     throw new Refusal(`${describeRef(ref)} ${uidOf(holder) === ref.uid ? 'is still being deleted' : 'exists again'}`, [
-      'Nothing was changed.',
+      'Nothing was changed. It can be created again once its name is free.',
     ]);
   }
   const loss = LOSSES.get(kindOf(before));

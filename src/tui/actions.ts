@@ -104,7 +104,11 @@ export class Actions {
     const body: Content = (style) => paragraph('Deleting the new owner will then delete what it adopts.', '  ', style);
     const problemWith = (text: string): string | undefined =>
       /^[^/\s]+\/[^/\s]+$/.test(text) ? undefined : 'write KIND/NAME';
-    const wording = { label: 'Owner', hint: 'KIND/NAME, in the same namespace', approval: 'Enter looks it up' };
+    const wording = {
+      label: 'Owner',
+      hint: 'KIND/NAME, in the same namespace',
+      approval: 'it is looked up before anything changes',
+    };
     const owner = await dialogs.type('Adopt', body, problemWith, wording);
     if (owner === undefined) throw new Cancelled();
     const refs = items.flatMap(({ ref, findings }) => [

@@ -43,16 +43,9 @@ function rankOf({ job, health, findings }: JobSummary): number {
 function otherItem(findings: Overview['others'][number], now: number): Item {
   const [{ object: ref, severity, brief, raw }] = findings;
   const created = raw && createdAt(raw);
-  const cells = [
-    ref.namespace ?? '',
-    ref.name,
-    ref.kind,
-    '-',
-    '-',
-    '-',
-    created ? formatAge(now - created) : '-',
-    brief,
-  ];
+  // A narrow screen drops the kind's column, and a route shares its name with its notebook.
+  const name = `${ref.kind.toLowerCase()}/${ref.name}`;
+  const cells = [ref.namespace ?? '', name, ref.kind, '-', '-', '-', created ? formatAge(now - created) : '-', brief];
   return { id: ref.uid ?? describeRef(ref), ref, cells, findings, health: severity === 'info' ? 'healthy' : severity };
 }
 
