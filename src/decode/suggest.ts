@@ -32,7 +32,9 @@ export function suggestField(unknown: UnknownKey, document: Json, rootType: GoTy
   const sameEnding = siblings.filter(
     (field) => ending && field.endsWith(ending) && at(document, ...parentPath, field) === undefined,
   );
-  const misspelt = closestWord(key, siblings) ?? (sameEnding.length === 1 ? sameEnding[0] : undefined);
+  // `priorityClass` for `priorityClassName`.
+  const withName = siblings.find((field) => field === `${key}Name` && typeof unknown.value === 'string');
+  const misspelt = closestWord(key, siblings) ?? withName ?? (sameEnding.length === 1 ? sameEnding[0] : undefined);
   const place = COMMON_KEYS.has(key) ? undefined : nearestHome(unknown, document, rootType);
   if (misspelt && !(place && at(document, ...parentPath, misspelt) !== undefined)) {
     return { reason: 'spelling', path: [...parentPath, misspelt] };

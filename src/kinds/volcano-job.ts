@@ -1,4 +1,5 @@
 import { resourceType } from '../decode/types.ts';
+import type { Path } from '../json/path.ts';
 import { at, numberAt, stringAt, stringsAt, type JsonObject } from '../json/value.ts';
 import { sum } from '../objects/pods.ts';
 import type { JobKind, JobState, OperatorProfile, Problem, Role } from './kind.ts';
@@ -65,6 +66,17 @@ const roles = (job: JsonObject): Role[] =>
 
 const total = (tasks: readonly Role[]): number => sum(tasks.map(({ replicas }) => replicas ?? NaN));
 
+/** The job and each task may answer an event with one policy. */
+function repeatedEvents(job: JsonObject, owner: Path): Problem[] {
+  const seen = new Set<string>();
+  return itemsAt(job, ...owner, 'policies').flatMap(({ item, path }) => {
+    const events = [...stringsAt(item, 'events'), stringAt(item, 'event') ?? ''].filter(Boolean);
+    const repeated = events.find((event) => seen.has(event));
+    for (const event of events) seen.add(event);
+    return repeated ? { path, summary: `Two policies are for the event ${repeated}.`, remedy: 'Keep one.' } : [];
+  });
+}
+
 function validate(job: JsonObject, tasks: readonly Role[]): Problem[] {
   const repeated = tasks.filter((task) => tasks.find(({ name }) => name === task.name) !== task);
   const gang = numberAt(job, 'spec', 'minAvailable') ?? 0;
@@ -79,6 +91,7 @@ function validate(job: JsonObject, tasks: readonly Role[]): Problem[] {
       summary: `Two tasks are named ${name}.`,
       remedy: 'Rename one.',
     })),
+    ...[['spec'], ...tasks.map(({ template }) => template.slice(0, -1))].flatMap((owner) => repeatedEvents(job, owner)),
     ...(gang > total(tasks) ? [tooFew] : []),
     ...nameProblems(
       job,

@@ -1,5 +1,4 @@
 // The special cases of single kinds.
-import { findKind } from '../../src/kinds/registry.ts';
 import { differencesOf, findingsOf } from '../support/analyse.ts';
 import { family, sparkFamily } from '../support/kind-samples.ts';
 
@@ -159,16 +158,34 @@ describe('Katib', () => {
   });
 });
 
-test('a Notebook is invalid with an empty list of ports, and fine with none', () => {
-  const [job] = family('healthy-notebooks-v1.11.0', 'Notebook', 'plain');
-  const [{ validate, roles }] = findKind('kubeflow.org', 'Notebook').profiles;
-  expect(validate(job, roles(job))).toEqual([]);
-  job.spec.template.spec.containers[0].ports = [];
-  expect(validate(job, roles(job))).toMatchObject([
-    {
-      path: ['spec', 'template', 'spec', 'containers', 0, 'ports'],
-      despitePods: true,
-      summary: expect.stringContaining('crashes'),
-    },
+const asManifest = ({ apiVersion, kind, metadata: { name }, spec }) => ({ apiVersion, kind, metadata: { name }, spec });
+
+test('a Notebook with an empty list of ports is invalid, though it has its pod', async () => {
+  const objects = family('healthy-notebooks-v1.11.0', 'Notebook', 'plain');
+  expect(await findingsOf(objects)).toEqual([]);
+  objects[0].spec.template.spec.containers[0].ports = [];
+  expect(await findingsOf(objects)).toMatchObject([
+    { severity: 'error', path: '/spec/template/spec/containers/0/ports', message: expect.stringContaining('crashes') },
   ]);
+});
+
+describe('Volcano', () => {
+  const plain = () => asManifest(family('healthy-volcano-v1.15.1', 'Job', 'plain')[0]);
+
+  test('an event may have one policy in the job, and another in a task', async () => {
+    const job = plain();
+    job.spec.policies = [{ events: ['PodEvicted', 'PodFailed'], action: 'RestartJob' }];
+    job.spec.tasks[0].policies = [{ event: 'PodFailed', action: 'AbortJob' }];
+    expect(await findingsOf([job])).toEqual([]);
+    job.spec.policies.push(...job.spec.tasks[0].policies);
+    expect(await findingsOf([job])).toMatchObject([{ category: 'invalid', path: '/spec/policies/1' }]);
+  });
+
+  test('priorityClass is a near miss of priorityClassName', async () => {
+    const job = plain();
+    job.spec.tasks[0].template.spec.priorityClass = 'high';
+    expect(await findingsOf([job])).toMatchObject([
+      { severity: 'error', message: expect.stringContaining('Did you mean priorityClassName?') },
+    ]);
+  });
 });
