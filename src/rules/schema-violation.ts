@@ -89,7 +89,9 @@ function report(job: Job, violation: Violation, inventory: Inventory): Report | 
     author: job.stored ? authorOf(job.raw, path) : undefined,
     brief: `Against the CRD: ${briefName(subject, path)}`,
   };
-  const fate = job.stored ? 'It was stored under an earlier schema' : 'The API server refuses the job';
+  const fate = job.stored
+    ? 'It was stored under an earlier schema'
+    : 'The API server refuses the job, unless a webhook mends it first';
   const warning = { ...common, severity: 'warning', category: 'invalid' } as const;
   const outlook = job.stored ? `${fate}, and cannot be created again as it is; updates may be refused.` : `${fate}.`;
   if (violation.is === 'refused') {
