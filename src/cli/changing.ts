@@ -62,7 +62,7 @@ export function withWorkspace(
 export function isTarget({ kinds, name }: Target, namespace: string | undefined, ref: ObjectRef): boolean {
   const { group } = splitApiVersion(ref.apiVersion);
   const isKind = kinds.some((kind) => kind.kind === ref.kind && kind.group === group);
-  return isKind && ref.name === name && (namespace === undefined || ref.namespace === namespace);
+  return isKind && ref.name === name && (namespace === undefined || (ref.namespace ?? namespace) === namespace);
 }
 
 /** The exit status if the change may not go ahead, else undefined. */

@@ -127,7 +127,7 @@ export async function listQuarantines(
   });
   // A cluster-scoped object belongs to no namespace, and so is found from any.
   const local = localQuarantines(workspace).filter(
-    ({ ref }) => namespace === undefined || (ref.namespace || namespace) === namespace,
+    ({ ref }) => namespace === undefined || (ref.namespace ?? namespace) === namespace,
   );
   const shared = (listing?.items ?? []).map(fromSecret).map((found) => ({
     ...found,
