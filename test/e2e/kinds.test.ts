@@ -41,6 +41,7 @@ async function storeBadJobs({ sample, path, id }) {
   for (const purpose of ['fix', 'hold']) {
     const namespace = `${purpose}-${id.replaceAll('.', '-')}`;
     const [job, ...owned] = sample();
+    for (const { metadata } of owned) delete metadata.finalizers;
     if (!job.metadata.namespace) job.metadata.name = namespace;
     const [created] = await replay(api, [path ? replaceAt(job, path, 7) : job, ...owned], () => namespace);
     const target = `${id}/${job.metadata.name}`;
