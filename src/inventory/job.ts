@@ -69,3 +69,4 @@ export function allPodsOf(job: Job): JsonObject[] {
 
 export const ancestorsOf = ({ parent }: Job): Job[] => (parent ? [parent, ...ancestorsOf(parent)] : []);
 export const withNested = (job: Job): Job[] => [job, ...job.nested.flatMap(withNested)];
+export const outermostOf = (job: Job): Job => ancestorsOf(job).at(-1) ?? job;

@@ -25,7 +25,7 @@ export function listInScope(
   return { type: 'list', resource, namespace: inventory.snapshot.namespace, ...more };
 }
 
-const rosterOf = (resource: ResourceName, { inventory }: Context): EvidenceRequest & { type: 'roster' } => ({
+export const rosterOf = (resource: ResourceName, { inventory }: Context): EvidenceRequest & { type: 'roster' } => ({
   ...{ type: 'roster', resource, optional: true },
   namespace: inventory.snapshot.namespace,
 });

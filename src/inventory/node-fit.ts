@@ -1,7 +1,8 @@
 // How many pods of one shape the nodes could hold if they were empty.
 import { amountsIn, amountsOfPod, type Amounts } from '../decode/amounts.ts';
 import { memoize } from '../json/memoize.ts';
-import { at, listAt, objectAt, stringAt, stringsAt, type Json, type JsonObject } from '../json/value.ts';
+import { at, listAt, objectAt, stringAt, type Json, type JsonObject } from '../json/value.ts';
+import { meetsRequirement } from '../objects/label-selector.ts';
 import { labelsOf, nameOf } from '../objects/metadata.ts';
 import { sum } from '../objects/pods.ts';
 
@@ -61,29 +62,9 @@ function meetsAffinity(spec: Json | undefined, node: JsonObject): boolean {
     'nodeSelectorTerms',
   );
   const meets = (term: Json): boolean =>
-    listAt(term, 'matchExpressions').every((demand) => holds(demand, labelsOf(node))) &&
-    listAt(term, 'matchFields').every((demand) => holds(demand, { 'metadata.name': nameOf(node) }));
+    listAt(term, 'matchExpressions').every((demand) => meetsRequirement(demand, labelsOf(node))) &&
+    listAt(term, 'matchFields').every((demand) => meetsRequirement(demand, { 'metadata.name': nameOf(node) }));
   return terms.length === 0 || terms.some(meets);
-}
-
-function holds(demand: Json, labels: JsonObject): boolean {
-  const [value, values] = [stringAt(labels, stringAt(demand, 'key') ?? ''), stringsAt(demand, 'values')];
-  switch (stringAt(demand, 'operator')) {
-    case 'In':
-      return value !== undefined && values.includes(value);
-    case 'NotIn':
-      return value === undefined || !values.includes(value);
-    case 'Exists':
-      return value !== undefined;
-    case 'DoesNotExist':
-      return value === undefined;
-    case 'Gt':
-      return Number(value) > Number(values[0]);
-    case 'Lt':
-      return Number(value) < Number(values[0]);
-    default:
-      return true;
-  }
 }
 
 function untoleratedTaint(spec: Json | undefined, node: JsonObject): string | undefined {
@@ -103,3 +84,10 @@ function untoleratedTaint(spec: Json | undefined, node: JsonObject): string | un
     );
   return taint && `${taint[0] ?? ''}${taint[1] ? `=${taint[1]}` : ''}:${taint[2] ?? ''}`;
 }
+
+/** Neither cordoned nor out of reach. */
+export const isUp = (node: JsonObject): boolean =>
+  at(node, 'spec', 'unschedulable') !== true &&
+  !listAt(node, 'spec', 'taints').some((taint) =>
+    /^node\.kubernetes\.io\/(unreachable|not-ready|unschedulable)$/.test(stringAt(taint, 'key') ?? ''),
+  );

@@ -5,12 +5,13 @@ import { listAt, numberAt, objectAt, stringAt, type JsonObject } from '../json/v
 import type { JobKind } from '../kinds/kind.ts';
 import { POD_RESOURCE, WORKLOADS } from '../kinds/resources.ts';
 import { statusesOf, waitingReason } from '../objects/containers.ts';
+import { isEquality } from '../objects/label-selector.ts';
 import { isTerminating, nameOf, namespaceOf } from '../objects/metadata.ts';
 import { phaseOf } from '../objects/pods.ts';
 import { isBlocker } from './decoding.ts';
 import type { EvidenceRequest } from './evidence.ts';
 import type { Context, Inventory } from './inventory.ts';
-import { overdueJobs } from './waiting.ts';
+import { strandedJobs } from './waiting.ts';
 
 export interface Installation {
   deployment: JsonObject;
@@ -24,16 +25,23 @@ export const hasOwnOperator = ({ profiles }: JobKind): boolean => profiles.some(
 
 /** The kinds whose operator shows signs of having stopped. */
 export const troubledKinds = memoize((inventory: Inventory): JobKind[] =>
-  [...new Set([...overdueJobs(inventory), ...inventory.selected.filter(isBlocker)].map(({ kind }) => kind))].filter(
+  [...new Set([...strandedJobs(inventory), ...inventory.selected.filter(isBlocker)].map(({ kind }) => kind))].filter(
     hasOwnOperator,
   ),
 );
 
+const versionsInUse = memoize(
+  ({ selected }: Inventory) =>
+    new Set(selected.map(({ kind, operator }) => `${kind.plural} ${operator.profile.version}`)),
+);
+
 /** Found by image, as names and labels vary with the way it was installed. Undefined if Deployments are out of sight. */
-export function installationsOf({ profiles }: JobKind, { evidence }: Context): Installation[] | undefined {
+export function installationsOf(kind: JobKind, { inventory, evidence }: Context): Installation[] | undefined {
+  // Two operators can share a kind, each serving its own version.
+  const profiles = kind.profiles.filter(({ version }) => versionsInUse(inventory).has(`${kind.plural} ${version}`));
   return evidence.value(ALL_DEPLOYMENTS)?.flatMap((deployment) => {
     const container = listAt(deployment, 'spec', 'template', 'spec', 'containers').find((one) =>
-      profiles.some(({ program }) => program?.test(stringAt(one, 'image') ?? '')),
+      profiles.some(({ program }) => program?.test(`/${stringAt(one, 'image') ?? ''}`)),
     );
     // Some charts run their webhook from the same image.
     return container && !nameOf(deployment).includes('webhook')
@@ -48,7 +56,7 @@ export const isAvailable = ({ deployment }: Installation): boolean =>
 
 export function podsRequest({ deployment }: Installation): EvidenceRequest & { type: 'list' } {
   const labels = Object.entries(objectAt(deployment, 'spec', 'selector', 'matchLabels')).flatMap(([key, value]) =>
-    typeof value === 'string' && /^[\w./-]+=[\w.-]*$/.test(`${key}=${value}`) ? `${key}=${value}` : [],
+    typeof value === 'string' && isEquality(`${key}=${value}`) ? `${key}=${value}` : [],
   );
   return { type: 'list', resource: POD_RESOURCE, namespace: namespaceOf(deployment), labelSelector: labels.join(',') };
 }

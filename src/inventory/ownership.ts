@@ -1,15 +1,15 @@
 // Who should own an object, and whether they exist. A missing ownerReference is normal, so it takes evidence.
 import { memoize } from '../json/memoize.ts';
 import { stringAt, type JsonObject } from '../json/value.ts';
-import type { JobKind } from '../kinds/kind.ts';
-import { findKind, KINDS } from '../kinds/registry.ts';
-import { CLAIMS, INGRESS_ROUTES, KUEUE_WORKLOADS, named } from '../kinds/resources.ts';
+import { findKind } from '../kinds/registry.ts';
+import { named } from '../kinds/resources.ts';
 import * as meta from '../objects/metadata.ts';
 import { isPodFinished } from '../objects/pods.ts';
+import { belongingsIn, belongingsRequests, isQuarantined, looseObjects } from './belongings.ts';
 import type { EvidenceRequest } from './evidence.ts';
-import { isSurvey, type Context, type Inventory } from './inventory.ts';
-import { allPodsOf } from './job.ts';
-import { listInScope, presenceOf, presenceRequests, type Address } from './lookup.ts';
+import type { Context, Inventory } from './inventory.ts';
+import { jobsNamedByLabels } from './job-labels.ts';
+import { presenceOf, presenceRequests, type Address } from './lookup.ts';
 import { GRACE_MS } from './waiting.ts';
 
 /** Without a uid, any object of the name counts. */
@@ -32,43 +32,8 @@ export interface Orphan extends Leftover {
   /** `TFJob ranker`. */
   owner: string;
   /** A later job of the same name, which has not taken the object over. */
-  namesake?: Address;
+  namesake?: JsonObject;
   evidence: string;
-}
-
-const JOB_UID_LABEL = 'kueue.x-k8s.io/job-uid';
-
-/** What platforms and queues leave behind, besides jobs and pods. */
-export const belongingsRequests = (context: Context): (EvidenceRequest & { type: 'list' })[] =>
-  isSurvey(context.inventory)
-    ? [CLAIMS, KUEUE_WORKLOADS, ...INGRESS_ROUTES].map((resource) => listInScope(resource, context))
-    : [];
-
-export const belongingsIn = (context: Context): JsonObject[] =>
-  belongingsRequests(context).flatMap((request) => context.evidence.value(request) ?? []);
-
-export const isQuarantined = (object: JsonObject): boolean => meta.labelOf(object, meta.QUARANTINED_FROM) !== undefined;
-
-/** Pods and workloads in the scope of the query that no job answers for. */
-export const looseObjects = memoize((inventory: Inventory): JsonObject[] => {
-  if (!isSurvey(inventory)) return [];
-  const { namespace } = inventory.query;
-  const claimed = new Set(inventory.jobs.flatMap((job) => [job.raw, ...allPodsOf(job)]));
-  return ['Pod', 'StatefulSet', 'Deployment', 'Job']
-    .flatMap((kind) => inventory.graph.ofKind(kind))
-    .filter((object) => !claimed.has(object) && (namespace === undefined || meta.namespaceOf(object) === namespace));
-});
-
-const JOB_LABELS = KINDS.filter(({ isBlueprint, profiles }) => !isBlueprint && profiles[0].labels.job).flatMap((kind) =>
-  kind.profiles.map(({ labels }) => ({ kind, ...labels })),
-);
-
-/** A label such as `job-name` proves nothing without its role label. */
-function jobNamedByLabels(object: JsonObject): { name: string; resource: JobKind }[] {
-  const fitting = JOB_LABELS.filter(
-    ({ job, role }) => meta.labelOf(object, job) && (job.includes('/') || (role && meta.labelOf(object, role))),
-  );
-  return fitting.map(({ job, kind }) => ({ name: meta.labelOf(object, job) ?? '', resource: kind }));
 }
 
 function claimOn(object: JsonObject, { graph, snapshot }: Inventory, isKnownPart: boolean): Claim | undefined {
@@ -79,10 +44,11 @@ function claimOn(object: JsonObject, { graph, snapshot }: Inventory, isKnownPart
   if (meta.kindOf(object) === 'Pod' && isPodFinished(object)) return undefined;
   const references = meta.ownersOf(object);
   if (references.some(({ uid }) => graph.get(uid))) return undefined;
-  const labelled = jobNamedByLabels(object);
+  const labelled = jobsNamedByLabels(object);
   if (references.length === 0) {
     const owners = labelled.map((owner) => ({ ...owner, namespace }));
-    return owners.length > 0 ? { object, by: 'label', owners } : undefined;
+    // People copy a workload, labels and all, to run it again by hand.
+    return owners.length > 0 ? { object, by: 'label', owners, byMarks: meta.kindOf(object) !== 'Pod' } : undefined;
   }
   const owners = references.map((owner) => ({
     ...{ resource: findKind(meta.groupOfOwner(owner), owner.kind) ?? named(owner.kind, meta.groupOfOwner(owner)) },
@@ -120,7 +86,7 @@ export const ownerRequests = (context: Context): EvidenceRequest[] => [
 /** An owner that could not be read is never taken for gone. */
 export function orphansIn(context: Context): Orphan[] {
   const orphans = claimsIn(context).flatMap((claim) => judge(claim, context) ?? []);
-  return [...orphans.filter(({ object }) => !hasLeftSince(object, context)), ...ownerlessWorkloads(context)];
+  return orphans.filter(({ object }) => !hasLeftSince(object, context));
 }
 
 function addressOf(object: JsonObject): Address {
@@ -143,7 +109,7 @@ function hasLeftSince(object: JsonObject, context: Context): boolean {
   return meta.isTerminating(now.value) && !meta.isTerminating(object);
 }
 
-function judge({ object, by, owners }: Claim, context: Context): Orphan | undefined {
+function judge({ object, by, owners, byMarks }: Claim, context: Context): Orphan | undefined {
   const answers = owners.map((owner) => ({ owner, answer: presenceOf(owner, context) }));
   const [first] = owners;
   if (!first || answers.some(({ answer }) => answer.state === 'unreadable')) return undefined;
@@ -170,6 +136,7 @@ function judge({ object, by, owners }: Claim, context: Context): Orphan | undefi
     return {
       object,
       owners,
+      byMarks,
       owner: `${kinds.size === 1 ? first.resource.kind : 'job'} ${first.name}`,
       evidence,
     };
@@ -177,19 +144,5 @@ function judge({ object, by, owners }: Claim, context: Context): Orphan | undefi
   const job = context.inventory.graph.get(meta.uidOf(namesake.found));
   const isOlder = job !== undefined && (meta.createdAt(object) ?? Infinity) < (meta.createdAt(job) ?? 0);
   const owner = `${namesake.owner.resource.kind} ${namesake.owner.name}`;
-  return isOlder ? { object, owners, owner, namesake: namesake.owner, evidence } : undefined;
-}
-
-/** Kueue owns a Workload by its job from the start, so one with the label and no owner was released by a delete. */
-function ownerlessWorkloads(context: Context): Orphan[] {
-  const { graph, snapshot } = context.inventory;
-  if (snapshot.from === 'cluster' && snapshot.skipped.length > 0) return [];
-  return belongingsIn(context).flatMap((object) => {
-    const uid = meta.labelOf(object, JOB_UID_LABEL);
-    const isRemote = meta.labelOf(object, 'kueue.x-k8s.io/multikueue-origin') !== undefined;
-    if (meta.kindOf(object) !== KUEUE_WORKLOADS.kind || !uid || graph.get(uid) || isRemote) return [];
-    if (meta.ownersOf(object).length > 0 || isQuarantined(object)) return [];
-    const evidence = `It has no ownerReference, and no job has the uid in its label ${JOB_UID_LABEL}.`;
-    return { object, owners: [], owner: 'a job', evidence };
-  });
+  return isOlder ? { object, owners: [], byMarks: true, owner, namesake: job, evidence } : undefined;
 }

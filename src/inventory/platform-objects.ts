@@ -6,11 +6,11 @@ import { WORKLOADS } from '../kinds/resources.ts';
 import { submarine } from '../kinds/submarine.ts';
 import { templateOf } from '../kinds/templates.ts';
 import { isTerminating, nameOf, namespaceOf, ownersOf, uidOf } from '../objects/metadata.ts';
+import { belongingsIn, belongingsRequests, isQuarantined } from './belongings.ts';
 import type { EvidenceRequest } from './evidence.ts';
 import type { Context, Inventory } from './inventory.ts';
 import { listInScope } from './lookup.ts';
 import { ALL_DEPLOYMENTS } from './operators.ts';
-import { belongingsIn, belongingsRequests, isQuarantined } from './ownership.ts';
 
 const PLATFORMS = [submarine];
 const FEWEST_MARKS = 2;

@@ -5,12 +5,13 @@ import { at, listAt, stringAt, type JsonObject } from '../json/value.ts';
 import type { Role } from '../kinds/kind.ts';
 import { QUOTAS } from '../kinds/resources.ts';
 import { createdAt, nameOf, namespaceOf } from '../objects/metadata.ts';
+import { complaintOf } from '../objects/outcome.ts';
 import { describeEvent, lastSeen, latestEvent, warningEvents } from './events.ts';
 import type { EvidenceRequest } from './evidence.ts';
 import type { Context, Inventory } from './inventory.ts';
 import { isCopy, type Job } from './job.ts';
 import { listInScope } from './lookup.ts';
-import { podsIn, podToCreate, PROBE_PREFIX, rolesWithoutPods } from './roles.ts';
+import { podsIn, podToCreate, PROBE_PREFIX, rolesDue } from './roles.ts';
 import { activeJobs, isBlocked, isUntouched, lacksPods } from './waiting.ts';
 
 export interface PodRefusal {
@@ -28,10 +29,15 @@ export interface PodRefusal {
 
 const REFUSAL =
   /^FailedCreate(?!PodSandBox|PodContainer)|^FailedToCreate|Validation|^Invalid\w+(Spec|Metadata)$|^ErrResourceExists$/;
+const SERVER_REFUSAL = /is (forbidden|invalid): |failed calling webhook|denied the request/;
+/** A controller that is still being refused tries again within this time. */
+const LONGEST_BACK_OFF_MS = 20 * 60_000;
 const PROBE_NAME = new RegExp(`(pods|Pod) "${PROBE_PREFIX}\\w*" is (forbidden|invalid): `);
 
 const isShort = (job: Job): boolean =>
-  lacksPods(job) || job.roles.some((role) => !role.onDemand && podsIn(job, role).length < (role.replicas ?? 0));
+  lacksPods(job) ||
+  SERVER_REFUSAL.test(complaintOf(job.raw) ?? '') ||
+  job.roles.some((role) => !role.onDemand && podsIn(job, role).length < (role.replicas ?? 0));
 
 const jobsShortOfPods = memoize((inventory: Inventory) =>
   activeJobs(inventory).filter((job) => job.podsKnown && job.nested.every(isCopy) && isShort(job)),
@@ -40,7 +46,7 @@ const jobsShortOfPods = memoize((inventory: Inventory) =>
 type Probe = { role: Role; request: EvidenceRequest & { type: 'creation' } };
 
 const probesOf = memoize((job: Job): Probe[] =>
-  rolesWithoutPods(job).flatMap((role) => {
+  rolesDue(job).flatMap((role) => {
     const pod = podToCreate(job, role);
     return pod ? { role, request: { type: 'creation', namespace: job.ref.namespace ?? '', pod } as const } : [];
   }),
@@ -70,20 +76,26 @@ function refusalOf(job: Job, context: Context): PodRefusal | undefined {
     const how = verdict ? 'A server dry-run of the pod is refused.' : "The pod's requests were held against the quota.";
     return { job, role, message, evidence: [how, ...seen], witnessed: event !== undefined };
   }
-  if (!event) return undefined;
-  const message = stringAt(event, 'message') ?? stringAt(event, 'reason') ?? '';
+  const complaint = complaintOf(job.raw) ?? '';
+  if (!event && !SERVER_REFUSAL.test(complaint)) return undefined;
+  const message = event ? (stringAt(event, 'message') ?? stringAt(event, 'reason') ?? '') : complaint;
   const named = `${stringAt(event, 'involvedObject', 'name') ?? ''} ${message}`;
   const role =
     job.roles.length === 1 ? job.roles[0] : job.roles.find(({ name }) => named.includes(`-${name.toLowerCase()}`));
   const passesNow = answers.length > 0 && answers.every(({ verdict }) => verdict);
-  return { job, role, message, evidence: seen, witnessed: true, passesNow };
+  return { job, role, message, evidence: event ? seen : ["The job's status says so."], witnessed: true, passesNow };
 }
 
 /** An event from before the newest pod is about a refusal that has passed. */
 function refusalEvent(job: Job, context: Context): JsonObject | undefined {
   const objects = [job, ...job.nested].flatMap(({ raw, children }) => [raw, ...children]);
   const event = latestEvent(context.evidence.value(warningEvents(context)), objects, REFUSAL);
-  const isCurrent = event?.type === 'Warning' && job.pods.every(({ raw }) => (createdAt(raw) ?? 0) <= lastSeen(event));
+  const isCurrent =
+    event?.type === 'Warning' &&
+    job.pods.every(({ raw }) => (createdAt(raw) ?? 0) <= lastSeen(event)) &&
+    (rolesDue(job).length > 0 ||
+      job.pods.length === 0 ||
+      context.inventory.snapshot.now - lastSeen(event) < LONGEST_BACK_OFF_MS);
   return isCurrent ? event : undefined;
 }
 

@@ -63,3 +63,10 @@ export function podToCreate(job: Job, role: Role): JsonObject | undefined {
 }
 
 export const PROBE_PREFIX = 'mljob-probe-';
+
+/** The roles that lack pods now, and not only until another has got somewhere. */
+export const rolesDue = (job: Job): Role[] => rolesWithoutPods(job).filter(({ staged }) => !staged);
+
+/** How many of the role's pods must run at once. */
+export const fewestOf = ({ replicas = 1, fewest, onDemand }: Role): number =>
+  Math.min(replicas, fewest ?? (onDemand ? 1 : replicas));

@@ -59,6 +59,20 @@ export const overdueJobs = memoize((inventory: Inventory): Job[] =>
     .sort((first, second) => ageOf(second, inventory) - ageOf(first, inventory)),
 );
 
+/** Those, and the jobs that got a status and then no pods. */
+export const strandedJobs = memoize((inventory: Inventory): Job[] => {
+  const podless = inventory.running.filter(
+    (job) =>
+      (job.state === 'Pending' || job.state === 'Created') &&
+      job.podsKnown &&
+      !job.kind.isGeneric &&
+      lacksPods(job) &&
+      (job.roles.length === 0 || job.roles.some(({ replicas, onDemand }) => replicas !== 0 || onDemand)) &&
+      ageOf(job, inventory) >= GRACE_MS,
+  );
+  return [...new Set([...overdueJobs(inventory), ...podless])];
+});
+
 export const activeJobs = memoize((inventory: Inventory): Job[] => inventory.running.filter(isActive));
 
 /** Asks for the kind's jobs in the namespaces that were not read. */

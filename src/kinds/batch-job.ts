@@ -54,7 +54,7 @@ export const batchJob: JobKind = {
       onEdit: 'new-pods',
       // The selector holds the old uid, as the old pods do, and the server takes it only when it is called manual.
       forRecreation: (job) => (at(job, 'spec', 'selector') ? withValue(job, ['spec', 'manualSelector'], true) : job),
-      roles: (job) => [{ name: 'job', template: ['spec', 'template'], replicas: parallelismOf(job.spec) }],
+      roles: (job) => [{ name: 'job', template: ['spec', 'template'], replicas: parallelismOf(job.spec), fewest: 1 }],
       validate(job) {
         const path = ['spec', 'template', 'spec', 'restartPolicy'];
         if (!at(job, ...path.slice(0, -1)) || (at(job, ...path) ?? 'Always') !== 'Always') return [];

@@ -1,6 +1,6 @@
 import { resourceType, type StructTable } from '../decode/types.ts';
 import type { Path } from '../json/path.ts';
-import { at, stringAt, type Json, type JsonObject } from '../json/value.ts';
+import { at, listAt, stringAt, type Json, type JsonObject } from '../json/value.ts';
 import { nameOf } from '../objects/metadata.ts';
 import { batchState, INDEXED_HOSTNAME, isManagedBy, parallelismOf } from './batch-job.ts';
 import type { JobKind, OperatorProfile, Problem, Role } from './kind.ts';
@@ -45,7 +45,9 @@ export const JOBSET_LABELS = { job: 'jobset.sigs.k8s.io/jobset-name', role: 'job
 
 /** `spec` is the path of a JobSetSpec. */
 export function replicatedRoles(document: Json, spec: Path): Role[] {
-  return itemsAt(document, ...spec, 'replicatedJobs').map(({ item, path }) => ({
+  const inOrder = at(document, ...spec, 'startupPolicy', 'startupPolicyOrder') === 'InOrder';
+  return itemsAt(document, ...spec, 'replicatedJobs').map(({ item, path }, index) => ({
+    staged: listAt(item, 'dependsOn').length > 0 || (inOrder && index > 0),
     name: stringAt(item, 'name') ?? '',
     template: [...path, 'template', 'spec', 'template'],
     replicas: times(replicaCount(item.replicas), parallelismOf(at(item, 'template', 'spec'))),

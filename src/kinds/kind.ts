@@ -80,6 +80,8 @@ export interface OperatorProfile {
   validate?: (job: JsonObject, roles: readonly Role[]) => Problem[];
   /** Volumes that it adds, which a template may mount without declaring them. */
   suppliedVolumes?: (job: JsonObject) => readonly string[];
+  /** The container that does the job's work, if that is not simply the first. */
+  mainContainer?: string;
   /** It mounts memory at /dev/shm itself. */
   suppliesSharedMemory?: boolean;
   /** How many of the job's pods must fit on nodes at once, if it asks for gang scheduling. */
@@ -109,6 +111,10 @@ export interface Role {
   partial?: boolean;
   /** Its pods come and go as the job runs, so `replicas` is only a first guess. */
   onDemand?: boolean;
+  /** It starts only after another role has, or has ended. */
+  staged?: boolean;
+  /** How many of its pods the job gets by with, if not all. */
+  fewest?: number;
   /** Undefined if the job's value cannot be read. */
   replicas: number | undefined;
   /** For operators that set the GPUs themselves, whatever the template says. */

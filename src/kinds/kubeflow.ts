@@ -58,6 +58,7 @@ export function rolesUnder(field: string): (job: JsonObject) => Role[] {
         name,
         template: ['spec', field, name, 'template'],
         replicas: replicaCount(at(replica, 'replicas')),
+        fewest: name.toLowerCase() === 'worker' ? numberAt(job, 'spec', 'elasticPolicy', 'minReplicas') : undefined,
       }));
 }
 
@@ -121,6 +122,7 @@ export function trainingOperator({
     onEdit: 'new-pods',
     roles: rolesUnder(replicaSpecs),
     validate: validateRoles(replicaSpecs, { namesEach: 'Service', ...rules }),
+    mainContainer: rules.container,
     gangSize: (job) => numberAt(job, 'spec', 'runPolicy', 'schedulingPolicy', 'minAvailable'),
     state: stateFromConditions,
     isManagedElsewhere,

@@ -65,6 +65,7 @@ const roles = (job: JsonObject): Role[] =>
   ['driver', 'executor'].map((name) => ({
     ...{ name, template: ['spec', name], composed: compose(job, name), partial: true },
     replicas: name === 'driver' ? 1 : replicaCount(at(job, 'spec', name, 'instances')),
+    fewest: 1,
     onDemand: name === 'executor' && at(job, 'spec', 'dynamicAllocation', 'enabled') === true,
   }));
 

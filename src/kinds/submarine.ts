@@ -1,6 +1,6 @@
 // Apache Submarine, whose older releases and Helm installs give what they create no ownerReference.
-import { listAt, stringAt, type JsonObject } from '../json/value.ts';
-import { kindOf, labelOf, nameOf, namespaceOf } from '../objects/metadata.ts';
+import { at, listAt, stringAt, type JsonObject } from '../json/value.ts';
+import { groupOf, kindOf, labelOf, labelsOf, nameOf, namespaceOf } from '../objects/metadata.ts';
 import { containersOf } from './containers.ts';
 import type { Platform } from './platform.ts';
 
@@ -21,7 +21,9 @@ function routeMarks(route: JsonObject): string[] {
   const rule = listAt(route, 'spec', 'routes').find((one) =>
     stringAt(one, 'match')?.includes(`PathPrefix(\`${prefix}\`)`),
   );
-  return rule && stringAt(rule, 'services', 0, 'name') === nameOf(route)
+  // It predates Traefik's present API group, and labels nothing.
+  const looksOwn = groupOf(route) === 'traefik.containo.us' && Object.keys(labelsOf(route)).length === 0;
+  return looksOwn && stringAt(rule, 'services', 0, 'name') === nameOf(route) && at(rule, 'services', 0, 'port') === 80
     ? [`path prefix ${prefix}`, `service ${nameOf(route)}`]
     : [];
 }

@@ -62,6 +62,7 @@ const roles = (job: JsonObject): Role[] =>
     name: stringAt(item, 'name') || `default${String(path.at(-1))}`,
     template: [...path, 'template'],
     replicas: replicaCount(item.replicas, 0),
+    staged: stringsAt(item, 'dependsOn', 'name').length > 0,
   }));
 
 const total = (tasks: readonly Role[]): number => sum(tasks.map(({ replicas }) => replicas ?? NaN));

@@ -1,5 +1,5 @@
 import { UserError } from '../errors.ts';
-import { stringAt, type JsonObject } from '../json/value.ts';
+import { listAt, objectAt, stringAt, stringsAt, type Json, type JsonObject } from '../json/value.ts';
 
 export type LabelSelector = (labels: JsonObject) => boolean;
 
@@ -39,3 +39,34 @@ function parseRequirement(text: string): LabelSelector | undefined {
   const negated = operator === '!=' || operator === 'notin';
   return (labels) => values.some((value) => value === stringAt(labels, key)) !== negated;
 }
+
+/** One entry of matchExpressions. */
+export function meetsRequirement(demand: Json, labels: JsonObject): boolean {
+  const [value, values] = [stringAt(labels, stringAt(demand, 'key') ?? ''), stringsAt(demand, 'values')];
+  switch (stringAt(demand, 'operator')) {
+    case 'In':
+      return value !== undefined && values.includes(value);
+    case 'NotIn':
+      return value === undefined || !values.includes(value);
+    case 'Exists':
+      return value !== undefined;
+    case 'DoesNotExist':
+      return value === undefined;
+    case 'Gt':
+      return Number(value) > Number(values[0]);
+    case 'Lt':
+      return Number(value) < Number(values[0]);
+    default:
+      return true;
+  }
+}
+
+/** A selector as an object holds it. An empty one matches everything. */
+export function meetsSelector(selector: Json | undefined, labels: JsonObject): boolean {
+  return (
+    Object.entries(objectAt(selector, 'matchLabels')).every(([key, value]) => stringAt(labels, key) === value) &&
+    listAt(selector, 'matchExpressions').every((demand) => meetsRequirement(demand, labels))
+  );
+}
+
+export const isEquality = (text: string): boolean => !text.includes(',') && parseRequirement(text) !== undefined;

@@ -1,4 +1,3 @@
-import { JobWriter } from './job-writer.ts';
 import { UserError } from '../errors.ts';
 import { fatalFaults, isBlocker } from '../inventory/decoding.ts';
 import { suggestCommand } from '../inventory/inventory.ts';
@@ -7,6 +6,7 @@ import { jobArguments } from '../inventory/selection.ts';
 import { peersOf, peersRequests, type Context } from '../inventory/waiting.ts';
 import { findKind } from '../kinds/registry.ts';
 import { describeRef, finalizersOf, isTerminating, ownersOf, qualifiedName, uidOf } from '../objects/metadata.ts';
+import { JobWriter } from './job-writer.ts';
 
 import { count, listed } from '../text/phrases.ts';
 import { describePods, livePodsOf } from './effects.ts';
@@ -62,7 +62,7 @@ function decodingOf(job: Job): string {
 
 async function otherBlockers(workspace: Workspace, { plan }: ClusterEntry, context: Context): Promise<string[]> {
   const kind = findKind(plan.endpoint.group, plan.endpoint.kind);
-  if (!kind) return [];
+  if (!kind || kind.profiles[0].decoding === 'server') return [];
   await context.evidence.collect(() => peersRequests(kind, context.inventory, true));
   const peers = peersOf(kind, context);
   const others = peers.jobs.filter((job) => isBlocker(job) && !context.inventory.selected.includes(job));

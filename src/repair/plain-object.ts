@@ -16,7 +16,7 @@ export interface PlainObject {
   endpoint: ServedResource;
 }
 
-const BUILT_IN_GROUPS = ['', 'apps', 'batch', 'rbac.authorization.k8s.io', 'networking.k8s.io'];
+const BUILT_IN_GROUPS = ['', 'apps', 'batch', 'rbac.authorization.k8s.io', 'networking.k8s.io', 'apiextensions.k8s.io'];
 
 /** As in kubectl, a built-in kind wins over a custom one of the same name. */
 async function resourceCalled(cluster: Cluster, word: string): Promise<ServedResource> {

@@ -1,11 +1,13 @@
-import { apiVersionAt } from '../cluster/paths.ts';
 import { RequestError } from '../cluster/errors.ts';
-import { isQuarantined } from '../inventory/ownership.ts';
+import { apiVersionAt } from '../cluster/paths.ts';
+import { isQuarantined } from '../inventory/belongings.ts';
 import { objectWord } from '../inventory/selection.ts';
 import type { Change } from '../json/changes.ts';
 import { at, listAt, type Json } from '../json/value.ts';
 import { findKind } from '../kinds/registry.ts';
-import { describeRef, isTerminating, ownersOf, refOf, type ObjectRef } from '../objects/metadata.ts';
+import { meetsSelector } from '../objects/label-selector.ts';
+import { describeRef, isTerminating, labelsOf, ownersOf, refOf, type ObjectRef } from '../objects/metadata.ts';
+import { hasTimeToLive } from '../objects/outcome.ts';
 import { ownerNameOf, readOwner } from './owners.ts';
 import { findObject, plainBasisOf, readObject, type PlainObject } from './plain-object.ts';
 import { Refusal, type Plan } from './plan.ts';
@@ -64,6 +66,7 @@ export async function planAdopt(workspace: Workspace, ref: ObjectRef, ownerWord:
     effects: [controls ? `The operator of ${describeRef(owner)} may now change or replace it.` : 'Nothing restarts.'],
     warnings: [
       `Deleting ${describeRef(owner)} will then delete this ${ref.kind}${withData}${kept.length > 0 ? ', once its other owners are gone too' : ''}.`,
+      ...(hasTimeToLive(found.raw) ? ['That job has a time to live, and is deleted by itself after it ends.'] : []),
     ],
     command: ['adopt', objectWord(ref), '--owner', objectWord(owner), ...(ref.namespace ? ['-n', ref.namespace] : [])],
   };
@@ -80,6 +83,12 @@ async function obstacleTo(
   if (owner.endpoint.namespaced && !object.endpoint.namespaced)
     return 'an object without a namespace cannot belong to one that has one';
   if (isTerminating(owner.raw)) return 'the owner is being deleted, and would take the object along';
+  const state = findKind(owner.endpoint.group, owner.endpoint.kind)?.profiles[0].state(owner.raw, []);
+  if (hasTimeToLive(owner.raw) && (state === 'Succeeded' || state === 'Failed'))
+    return 'the owner has ended and has a time to live, so it is about to be deleted and would take the object along';
+  const selector = state && kind === 'Pod' && at(owner.raw, 'spec', 'selector');
+  if (selector && !meetsSelector(selector, labelsOf(object.raw)))
+    return "the owner's selector does not match the pod, so its controller would let go of it at once";
   if (isQuarantined(object.raw)) return 'it belongs to a quarantined job, which `restore` brings back';
   if (ownersOf(object.raw).some((present) => present.uid === refOf(owner.raw).uid)) return 'it already owns it';
   let above = [owner.raw];

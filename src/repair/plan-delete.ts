@@ -1,14 +1,18 @@
-import { withValue } from '../json/changes.ts';
+import { PODS } from '../cluster/cluster.ts';
+import { RequestError } from '../cluster/errors.ts';
+import { listAll } from '../cluster/list.ts';
+import { holdingsOf } from '../inventory/holdings.ts';
 import { OwnerGraph } from '../inventory/owner-graph.ts';
 import { jobArguments } from '../inventory/selection.ts';
+import { withValue } from '../json/changes.ts';
 import type { JsonObject } from '../json/value.ts';
+import { referencesOf } from '../kinds/references.ts';
 import { findKind } from '../kinds/registry.ts';
-import { holdingsOf } from '../inventory/holdings.ts';
-import { plainBasisOf, readObject } from './plain-object.ts';
+import { CLAIMS } from '../kinds/resources.ts';
 import {
   describeRef,
-  groupOfOwner,
   finalizersOf,
+  groupOfOwner,
   isTerminating,
   kindOf,
   nameOf,
@@ -17,6 +21,7 @@ import {
 import { listed } from '../text/phrases.ts';
 import { childrenIn, takeCensus } from './children.ts';
 import { describeKinds, podEffect, reversalWarnings, unblockEffect } from './effects.ts';
+import { plainBasisOf, readObject } from './plain-object.ts';
 import { basisOf, censusWarning } from './plan-basis.ts';
 import { Refusal, type Plan, type Propagation, type Step } from './plan.ts';
 import { foreignFinalizersOf } from './recreation.ts';
@@ -55,9 +60,9 @@ export async function planDelete(
   const doomed = new OwnerGraph(census.objects)
     .descendantsOf(raw)
     .map(({ object }) => ({ kind: kindOf(object), name: nameOf(object) }));
-  const claims = [ref, ...(keeps ? [] : doomed)]
-    .filter(({ kind }) => kind === 'PersistentVolumeClaim')
-    .map(({ name }) => name);
+  const claims = [ref, ...(keeps ? [] : doomed)].filter(({ kind }) => kind === CLAIMS.kind).map(({ name }) => name);
+  const mayHideClaims = !keeps && ref.kind !== CLAIMS.kind && census.unlisted.includes(CLAIMS.kind);
+  const users = ref.kind === CLAIMS.kind ? await podsUsing(workspace, ref) : [];
   const held = `the finalizer ${listed(finalizers)}`;
   const unfinalize: Step = {
     do: 'patch',
@@ -69,6 +74,9 @@ export async function planDelete(
   const warnings = [
     claims.length > 0 &&
       `The data in PersistentVolumeClaim ${listed(claims, 10)} goes with it, and no undo brings that back.`,
+    mayHideClaims && 'You cannot list volume claims. Any that it owns go with it, and no undo brings their data back.',
+    users.length > 0 &&
+      `It is in use by ${listed(users, 5)}, and stays terminating for as long. A deletion that has begun cannot be called off.`,
     finalizers.length > 0 &&
       (removeFinalizers
         ? `The clean-up behind ${held} is skipped. Whatever its controller would have released, in the cluster or outside it, stays behind.`
@@ -81,6 +89,7 @@ export async function planDelete(
     action: 'delete',
     outcome: 'deleted',
     children: childrenIn(census, ref),
+    ...(mayHideClaims && { disruption: 'may delete volume claims that you cannot list' }),
     ...(claims.length > 0 && { disruption: `deletes the data in PersistentVolumeClaim ${listed(claims)}` }),
     steps: [{ do: 'delete', propagation }, ...(removeFinalizers && finalizers.length > 0 ? [unfinalize] : [])],
     effects: [
@@ -101,4 +110,15 @@ export async function planDelete(
 function plainEffects(raw: JsonObject): string[] {
   const held = holdingsOf([raw], new OwnerGraph([]));
   return held.length > 0 ? [`This frees ${listed(held, 6)}.`] : [];
+}
+
+async function podsUsing({ cluster }: Workspace, claim: ObjectRef): Promise<string[]> {
+  const listing = await listAll(cluster.client, PODS, { namespace: claim.namespace ?? undefined }).catch(
+    (error: unknown) => {
+      if (!(error instanceof RequestError)) throw error;
+    },
+  );
+  const mounts = (pod: JsonObject): boolean =>
+    referencesOf(pod).some(({ resource, name }) => resource === CLAIMS && name === claim.name);
+  return (listing?.items ?? []).filter(mounts).map((pod) => `pod ${nameOf(pod)}`);
 }

@@ -1,7 +1,8 @@
+import { isQuarantined } from '../inventory/belongings.ts';
+import type { Leftover } from '../inventory/ownership.ts';
+import { uniqueBy } from '../json/group.ts';
 import { deepEqual } from '../json/value.ts';
 import { describeRef, ownersOf, refOf } from '../objects/metadata.ts';
-import { isQuarantined, type Leftover } from '../inventory/ownership.ts';
-import { uniqueBy } from '../json/group.ts';
 import { planDelete, type DeleteOptions } from './plan-delete.ts';
 import { Refusal, type Plan } from './plan.ts';
 import type { Workspace } from './workspace.ts';

@@ -1,8 +1,8 @@
-import { describeEvent, latestEvent, warningEvents } from '../inventory/events.ts';
+import { describeEvent, lastSeen, latestEvent, warningEvents } from '../inventory/events.ts';
 import { kubectlCommand } from '../inventory/inventory.ts';
 import type { Job } from '../inventory/job.ts';
 import { activeJobs, GRACE_MS } from '../inventory/waiting.ts';
-import { at, stringAt, type JsonObject } from '../json/value.ts';
+import { at, numberAt, stringAt, type JsonObject } from '../json/value.ts';
 import { statusesOf, waitingReason } from '../objects/containers.ts';
 import { createdAt, isTerminating, nameOf } from '../objects/metadata.ts';
 import { phaseOf } from '../objects/pods.ts';
@@ -12,6 +12,7 @@ import { inJob } from './placing.ts';
 import type { Context, Report, Rule } from './rule.ts';
 
 const REFUSED = /^(CreateContainer(Config)?Error|RunContainerError)$/;
+const PASSING = /failed to sync \w+ cache|deadline exceeded/;
 const SET_UP_FAILURE = /^Failed(Mount|AttachVolume|MapVolume|CreatePodSandBox)$/;
 
 export const containerNotCreated: Rule = {
@@ -49,6 +50,7 @@ function refused(job: Job, { inventory }: Context): Report | undefined {
     const status = statusesOf(raw).find((one) => REFUSED.test(waitingReason(one)));
     if (!status) continue;
     const said = stringAt(status, 'state', 'waiting', 'message') ?? waitingReason(status);
+    if (PASSING.test(said) && inventory.snapshot.now - (createdAt(raw) ?? 0) < GRACE_MS) continue;
     return {
       ...inJob(job),
       severity: 'error',
@@ -64,7 +66,9 @@ function refused(job: Job, { inventory }: Context): Report | undefined {
 function stalled(job: Job, context: Context): Report | undefined {
   const pods = slowPods(job, context);
   const event = pods.length > 0 && latestEvent(context.evidence.value(warningEvents(context)), pods, SET_UP_FAILURE);
-  if (!event) return undefined;
+  // The kubelet repeats it every few minutes for as long as it holds.
+  if (!event || ((numberAt(event, 'count') ?? 1) < 3 && context.inventory.snapshot.now - lastSeen(event) > GRACE_MS))
+    return undefined;
   const pod = stringAt(event, 'involvedObject', 'name') ?? '';
   return {
     ...inJob(job),

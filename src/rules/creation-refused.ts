@@ -37,7 +37,7 @@ export const creationRefused: Rule = {
           ...inJob(job, role && path ? pathInJob(role, path) : null),
           ...reading,
           severity: hasPassed ? 'warning' : severity,
-          message: `${role ? `A ${role.name} pod` : "The job's pods"} cannot be created: ${sentence(truncate(message, 900))}`,
+          message: `${role ? `Pods of ${role.name}` : "The job's pods"} cannot be created: ${sentence(truncate(message, 900))}`,
           evidence: [
             ...evidence,
             ...(passesNow

@@ -4,14 +4,16 @@ import type { JsonObject } from '../json/value.ts';
 import { annotationOf, labelsOf } from '../objects/metadata.ts';
 import type { Finding } from './rule.ts';
 
-export const IGNORE_ANNOTATION = 'kubectl-mljob/ignore';
+type Subject = Pick<Finding, 'rule' | 'category' | 'object' | 'raw' | 'impact' | 'affected'>;
+
+const IGNORE_ANNOTATION = 'kubectl-mljob/ignore';
 const EVERYTHING = ['all', '*'];
 
-const names = ({ rule, category }: Finding, words: readonly string[]): boolean =>
+const names = ({ rule, category }: Subject, words: readonly string[]): boolean =>
   words.some((word) => word === rule || word === category || EVERYTHING.includes(word));
 
 /** What a job's annotation or labels ask for holds for the jobs that it created, too. */
-export function ignoredBy({ jobs, query: { exemptions = [] } }: Inventory): (finding: Finding) => boolean {
+export function ignoredBy({ jobs, query: { exemptions = [] } }: Inventory): (finding: Subject) => boolean {
   const byRef = new Map(jobs.map((job) => [job.ref, job]));
   return (finding) => {
     const job = byRef.get(finding.object);
@@ -26,7 +28,7 @@ export function ignoredBy({ jobs, query: { exemptions = [] } }: Inventory): (fin
   };
 }
 
-function exempts({ rules, namespaces, labels }: Exemption, finding: Finding, object: JsonObject): boolean {
+function exempts({ rules, namespaces, labels }: Exemption, finding: Subject, object: JsonObject): boolean {
   return (
     (!rules || names(finding, rules)) &&
     (!namespaces || namespaces.includes(finding.object.namespace ?? '')) &&

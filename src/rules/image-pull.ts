@@ -1,8 +1,9 @@
+import { latestEvent, warningEvents } from '../inventory/events.ts';
 import { containerField } from '../inventory/failures.ts';
 import { kubectlCommand } from '../inventory/inventory.ts';
 import { activeJobs } from '../inventory/waiting.ts';
 import { groupBy } from '../json/group.ts';
-import { stringAt } from '../json/value.ts';
+import { stringAt, type Json } from '../json/value.ts';
 import { containerNamed, statusesOf, waitingReason } from '../objects/containers.ts';
 import { nameOf } from '../objects/metadata.ts';
 import { count, sentence, truncate } from '../text/phrases.ts';
@@ -13,6 +14,8 @@ import type { Rule } from './rule.ts';
 const PULL_FAILURE = /^(ErrImagePull|ImagePullBackOff|InvalidImageName|ErrImageNeverPull)$/;
 const PASSING = /timeout|deadline exceeded|toomanyrequests|rate limit|QPS exceeded|connection reset|\b(429|50[023])\b/i;
 const DENIED = /unauthori[sz]ed|denied|forbidden|authenticat|no basic auth/i;
+
+const isUnpulled = (status: Json): boolean => PULL_FAILURE.test(waitingReason(status));
 
 export const imagePull: Rule = {
   id: 'image-pull',
@@ -25,11 +28,16 @@ export const imagePull: Rule = {
     exampleJob() +
     examplePod('phase: Pending\ncontainerStatuses:\n  - {name: pytorch, state: {waiting: {reason: ImagePullBackOff}}}'),
 
-  check: ({ inventory }) =>
-    activeJobs(inventory).flatMap((job) => {
+  needs: (context) =>
+    activeJobs(context.inventory).some(({ pods }) => pods.some(({ raw }) => statusesOf(raw).some(isUnpulled)))
+      ? [{ ...warningEvents(context), optional: true }]
+      : [],
+
+  check: (context) =>
+    activeJobs(context.inventory).flatMap((job) => {
       const stuck = job.pods.flatMap((pod) =>
         statusesOf(pod.raw)
-          .filter((status) => PULL_FAILURE.test(waitingReason(status)))
+          .filter(isUnpulled)
           .map((status) => {
             const container = stringAt(status, 'name') ?? '';
             return { ...pod, status, container, image: stringAt(containerNamed(pod.raw, container), 'image') ?? '' };
@@ -37,7 +45,16 @@ export const imagePull: Rule = {
       );
       return [...groupBy(stuck, ({ image }) => image)].map(([image, all]) => {
         const [{ raw, role, status, container }] = all;
-        const said = truncate(stringAt(status, 'state', 'waiting', 'message') ?? '', 500);
+        // While it backs off, an older kubelet gives the cause only in an event.
+        const events = (context.evidence.value(warningEvents(context)) ?? []).filter((event) =>
+          stringAt(event, 'message')?.startsWith(`Failed to pull image "${image}"`),
+        );
+        const said = truncate(
+          stringAt(latestEvent(events, [raw], /^Failed$/), 'message') ??
+            stringAt(status, 'state', 'waiting', 'message') ??
+            '',
+          500,
+        );
         const isPassing = PASSING.test(said.replaceAll(image, ''));
         const cure = DENIED.test(said)
           ? 'Check the name, and the imagePullSecrets for this registry.'
@@ -50,7 +67,7 @@ export const imagePull: Rule = {
           message: `The image ${image} cannot be pulled for ${count(new Set(all.map((one) => one.raw)).size, 'pod')}.`,
           evidence: [sentence(`${waitingReason(status)} in ${nameOf(raw)}${said && `: ${said}`}`)],
           remedy: isPassing ? 'Waiting may help: the registry is slow or busy.' : `${cure} Waiting will not help.`,
-          commands: [kubectlCommand(inventory, job.ref.namespace, 'describe', 'pod', nameOf(raw))],
+          commands: [kubectlCommand(context.inventory, job.ref.namespace, 'describe', 'pod', nameOf(raw))],
           cause: `${job.ref.namespace ?? ''} ${image}`,
         };
       });

@@ -15,6 +15,7 @@ export function byUrgency(first: Finding, second: Finding): number {
 export function withoutSymptoms(findings: readonly Finding[], rules: readonly Rule[]): Finding[] {
   const yieldsTo = new Map(rules.map((rule) => [rule.id, rule.yieldsTo ?? []]));
   const causes = new Set([...yieldsTo.values()].flat());
+  const lastResorts = new Set(rules.filter(({ isLastResort }) => isLastResort).map(({ id }) => id));
   const causesOn = groupBy(
     findings
       .filter(({ rule }) => causes.has(rule))
@@ -26,7 +27,9 @@ export function withoutSymptoms(findings: readonly Finding[], rules: readonly Ru
       !causesOn
         .get(symptom.object)
         ?.some(
-          ({ finding }) => yieldsTo.get(symptom.rule)?.includes(finding.rule) && rankOf(finding) <= rankOf(symptom),
+          ({ finding }) =>
+            yieldsTo.get(symptom.rule)?.includes(finding.rule) &&
+            (lastResorts.has(symptom.rule) || rankOf(finding) <= rankOf(symptom)),
         ),
   );
 }

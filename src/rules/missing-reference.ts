@@ -1,7 +1,7 @@
 import { kubectlCommand, type Inventory } from '../inventory/inventory.ts';
 import type { Job } from '../inventory/job.ts';
 import { presenceOf, presenceRequests, type Address } from '../inventory/lookup.ts';
-import { isOverwritten, podsIn, rolesWithoutPods } from '../inventory/roles.ts';
+import { isOverwritten, podsIn, rolesDue } from '../inventory/roles.ts';
 import { activeJobs } from '../inventory/waiting.ts';
 import { uniqueBy } from '../json/group.ts';
 import { memoize } from '../json/memoize.ts';
@@ -67,7 +67,7 @@ const wantedIn = memoize((inventory: Inventory): Wanted[] =>
 function wantedBy(job: Job, role: Role): Wanted[] {
   const pending = podsIn(job, role).find((pod) => phaseOf(pod) === 'Pending' && !isTerminating(pod));
   // An unknown controller may create what its templates name.
-  if (!pending && (job.kind.isGeneric || role.onDemand || !rolesWithoutPods(job).includes(role))) return [];
+  if (!pending && (job.kind.isGeneric || role.onDemand || !rolesDue(job).includes(role))) return [];
   const inPod =
     pending &&
     new Set(

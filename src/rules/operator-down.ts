@@ -1,7 +1,7 @@
 import { kubectlCommand, type Inventory } from '../inventory/inventory.ts';
 import type { Job } from '../inventory/job.ts';
 import * as operators from '../inventory/operators.ts';
-import { GRACE_MS, isBlocked, isUntouched, overdueJobs } from '../inventory/waiting.ts';
+import { GRACE_MS, isBlocked, isUntouched, lacksPods, overdueJobs, strandedJobs } from '../inventory/waiting.ts';
 import { numberAt } from '../json/value.ts';
 import type { JobKind } from '../kinds/kind.ts';
 import { statusesOf, waitingReason } from '../objects/containers.ts';
@@ -48,7 +48,7 @@ spec:
 
 function kindsToLookFor(inventory: Inventory): JobKind[] {
   const isBroad = inventory.query.selection.targets.length === 0;
-  const jobs = inventory.running.filter((job) => job.stored && (isBroad || isUntouched(job)));
+  const jobs = inventory.running.filter((job) => job.stored && (isBroad || lacksPods(job)));
   return [...new Set(jobs.map(({ kind }) => kind))].filter(operators.hasOwnOperator);
 }
 
@@ -64,7 +64,8 @@ function describe(kind: JobKind, context: Context): Report | undefined {
   if (!operators.isScaledToZero(installation) && isBlocked(kind, context)) return undefined;
   const trouble = troubleOf(installation, context);
   if (!trouble) return undefined;
-  const stalled = inventory.running.filter((job) => job.kind === kind && isUntouched(job)).map(({ ref }) => ref);
+  const waiting = new Set([...inventory.running.filter(isUntouched), ...strandedJobs(inventory)]);
+  const stalled = [...waiting].filter((job) => job.kind === kind).map(({ ref }) => ref);
   const { state, remedy, words } = trouble;
   const report: Report = {
     ...inObject(

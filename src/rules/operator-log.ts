@@ -6,7 +6,7 @@ import {
   podsRequest,
   troubledKinds,
 } from '../inventory/operators.ts';
-import { isBlocked, overdueJobs } from '../inventory/waiting.ts';
+import { isBlocked, strandedJobs } from '../inventory/waiting.ts';
 import type { JobKind } from '../kinds/kind.ts';
 import { operatorLogOf } from '../logs/operator-logs.ts';
 import { namespaceOf } from '../objects/metadata.ts';
@@ -41,7 +41,7 @@ export const operatorLog: Rule = {
 
 function describe(kind: JobKind, context: Context): Report[] {
   const { inventory } = context;
-  const waiting = overdueJobs(inventory).filter((job) => job.kind === kind);
+  const waiting = strandedJobs(inventory).filter((job) => job.kind === kind);
   const matches = operatorLogOf(kind, context);
   const quote = ({ pod, line, installation }: (typeof matches)[number]): Pick<Report, 'evidence' | 'commands'> => ({
     evidence: [`Pod ${pod} logs: ${truncate(line, LONGEST_QUOTE)}`],
@@ -70,7 +70,7 @@ function describe(kind: JobKind, context: Context): Report[] {
       ({ clue }) => clue.job?.name === job.ref.name && clue.job.namespace === job.ref.namespace,
     );
     if (!match) return [];
-    const message = 'The job has no status and no pods, and the operator logs an error that names it.';
+    const message = 'The job has no pods, and the operator logs an error that names it.';
     return {
       ...inJob(job),
       ...quote(match),

@@ -1,11 +1,13 @@
 import { holdingsOf } from '../inventory/holdings.ts';
 import { clusterFlags, suggestCommand, type Inventory } from '../inventory/inventory.ts';
 import { orphansIn, ownerRequests, type Orphan } from '../inventory/ownership.ts';
+import { releasedWorkloadRequests, releasedWorkloadsIn } from '../inventory/released-workloads.ts';
 import { objectWord } from '../inventory/selection.ts';
 import { groupBy } from '../json/group.ts';
-import { kindWord } from '../kinds/registry.ts';
-import { kindOf, namespaceOf, refOf } from '../objects/metadata.ts';
+import { at } from '../json/value.ts';
+import { isTerminating, kindOf, namespaceOf, refOf } from '../objects/metadata.ts';
 import { count, listed } from '../text/phrases.ts';
+import { ignoredBy } from './ignoring.ts';
 import { inObject, referenceTo, restingOnAbsence } from './placing.ts';
 import type { Report, Rule } from './rule.ts';
 
@@ -14,7 +16,7 @@ export const ownerGone: Rule = {
   category: 'orphan',
   summary: 'A job, pod, volume claim, route or Kueue Workload that has outlived its owner.',
   explanation: [
-    "It takes evidence that there was an owner: an ownerReference to an object that does not exist, the labels that an operator gives a job's pods, or Kueue's label with the job's uid. An object that never had an owner is not reported, and an owner that you may not read is listed as not checked. What a quarantined job left is not reported here either.",
+    "It takes evidence that there was an owner: an ownerReference to an object that does not exist, the labels that an operator gives a job's pods and workloads, or Kueue's label with the job's uid. An object that never had an owner is not reported, and an owner that you may not read is listed as not checked. What a quarantined job left is not reported here either.",
     'The garbage collector removes an object with a dangling reference within seconds, so one that stays has an owner whose kind is no longer served. Installing that CRD again would get it deleted. Objects other than jobs are looked at only when no job, kind or label is named.',
   ],
   example: `
@@ -29,12 +31,23 @@ status: {phase: Running}
 `,
   thorough: true,
 
-  needs: ownerRequests,
+  needs: (context) => [...ownerRequests(context), ...releasedWorkloadRequests(context)],
 
   check(context) {
+    const { inventory } = context;
+    const isIgnored = ignoredBy(inventory);
+    // What is ignored must neither hide the others nor be deleted with them.
     const keyOf = ({ object, owner, namesake }: Orphan): unknown =>
-      kindOf(object) === 'Workload' ? object : `${namespaceOf(object) ?? ''} ${owner} ${!namesake}`;
-    return [...groupBy(orphansIn(context), keyOf).values()].map((same) => describe(same, context.inventory));
+      kindOf(object) === 'Workload'
+        ? object
+        : [
+            namespaceOf(object),
+            owner,
+            !namesake,
+            isIgnored({ rule: ownerGone.id, category: 'orphan', ...inObject(object, inventory) }),
+          ].join();
+    const orphans = [...orphansIn(context), ...releasedWorkloadsIn(context)];
+    return [...groupBy(orphans, keyOf).values()].map((same) => describe(same, inventory));
   },
 };
 
@@ -59,15 +72,19 @@ function describe(same: readonly [Orphan, ...Orphan[]], inventory: Inventory): R
     ...inObject(object, inventory),
     severity: 'warning',
     evidence: [evidence],
+    leftovers: [...same],
     affected: rest.map((orphan) => referenceTo(orphan.object, inventory)),
   } satisfies Partial<Report>;
+  const removal = command('delete', '--orphans', ...(objects.every(isTerminating) ? ['--remove-finalizers'] : []));
   if (namesake) {
+    // A controller lets go of pods that its selector, which holds its own uid, does not match.
+    const canAdopt = !at(namesake, 'spec', 'selector');
     return {
       ...common,
       brief: `Leftover of an earlier ${owner}`,
       message: `${subject} belonged to an earlier ${owner}, and the present job of that name has not taken over.${holding}`,
-      remedy: 'If the new job is meant to carry on with what the old one left, make it the owner.',
-      commands: [command('adopt', '--owner', `${kindWord(namesake.resource)}/${namesake.name}`)],
+      remedy: `Delete what is no longer wanted${canAdopt ? ', or make the new job the owner if it is meant to carry on' : ''}.`,
+      commands: [...(canAdopt ? [command('adopt', '--owner', objectWord(refOf(namesake)))] : []), removal],
     };
   }
   const report: Report = {
@@ -76,8 +93,7 @@ function describe(same: readonly [Orphan, ...Orphan[]], inventory: Inventory): R
     message: `${subject} belonged to ${owner}, which is gone.${holding}`,
     remedy:
       'Nothing will clean up. Delete what is no longer wanted, or give it a new owner with `kubectl mljob adopt`.',
-    commands: [command('delete', '--orphans')],
-    leftovers: [...same],
+    commands: [removal],
   };
   return restingOnAbsence(report, inventory);
 }

@@ -1,9 +1,9 @@
 import { isMarkedInvalid } from '../inventory/decoding.ts';
 import { kubectlCommand } from '../inventory/inventory.ts';
-import { isFinished, type Job } from '../inventory/job.ts';
+import { isFinished } from '../inventory/job.ts';
 import { GRACE_MS } from '../inventory/waiting.ts';
-import { listAt, stringAt } from '../json/value.ts';
-import { isTerminating, nameOf, ownersOf, parseTime } from '../objects/metadata.ts';
+import { isTerminating, nameOf, ownersOf } from '../objects/metadata.ts';
+import { endOf, timeToLiveOf } from '../objects/outcome.ts';
 import { gpusHeldBy, phaseOf } from '../objects/pods.ts';
 import { count, formatAge } from '../text/phrases.ts';
 import { exampleJob, examplePod } from './examples.ts';
@@ -16,7 +16,7 @@ export const podsOutliveJob: Rule = {
   category: 'orphan',
   summary: 'Pods that are still running five minutes after their job ended.',
   explanation: [
-    'Parameter servers, idle workers and Ray clusters do not exit by themselves, and most operators leave them unless the job asks for a clean-up: cleanPodPolicy, or shutdownAfterJobFinishes.',
+    'Parameter servers, idle workers and Ray clusters do not exit by themselves, and most operators leave them unless the job asks for a clean-up: cleanPodPolicy, or shutdownAfterJobFinishes. A time to live is waited out first.',
   ],
   example: exampleJob({ state: 'Succeeded' }) + examplePod('phase: Running'),
 
@@ -25,8 +25,8 @@ export const podsOutliveJob: Rule = {
       .filter((job) => isFinished(job) && !isMarkedInvalid(job) && !isTerminating(job.raw))
       .flatMap((job) => {
         const running = job.pods.filter(({ raw }) => phaseOf(raw) === 'Running' && !isTerminating(raw));
-        const since = running.length > 0 ? inventory.snapshot.now - endOf(job) : 0;
-        if (since < GRACE_MS) return [];
+        const since = running.length > 0 ? inventory.snapshot.now - endOf(job.raw) : 0;
+        if (since < GRACE_MS + 1000 * (timeToLiveOf(job.raw) ?? 0)) return [];
         const pods = running.map(({ raw }) => raw);
         const gpus = gpusHeldBy(pods);
         const holding = gpus > 0 ? `, holding ${count(gpus, 'GPU')}` : '';
@@ -46,11 +46,3 @@ export const podsOutliveJob: Rule = {
         };
       }),
 };
-
-function endOf({ raw }: Job): number {
-  const times = [
-    ...['completionTime', 'endTime', 'finishedAt', 'terminationTime'].map((key) => stringAt(raw, 'status', key)),
-    ...listAt(raw, 'status', 'conditions').map((condition) => stringAt(condition, 'lastTransitionTime')),
-  ];
-  return times.reduce((latest, time) => Math.max(latest, parseTime(time) ?? -Infinity), -Infinity);
-}

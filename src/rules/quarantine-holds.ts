@@ -1,6 +1,6 @@
+import { belongingsIn, belongingsRequests, isQuarantined, looseObjects } from '../inventory/belongings.ts';
 import { holdingsOf } from '../inventory/holdings.ts';
 import { clusterFlags, suggestCommand } from '../inventory/inventory.ts';
-import { belongingsIn, belongingsRequests, isQuarantined, looseObjects } from '../inventory/ownership.ts';
 import { groupBy } from '../json/group.ts';
 import { annotationOf, labelOf, namespaceOf, ownersOf, QUARANTINED_FROM } from '../objects/metadata.ts';
 import { listed } from '../text/phrases.ts';

@@ -1,4 +1,5 @@
 // Why a gang scheduler has not let a job have pods.
+import { amountsIn, formatAmount } from '../decode/amounts.ts';
 import type { EvidenceRequest } from '../inventory/evidence.ts';
 import { kubectlCommand, type Inventory } from '../inventory/inventory.ts';
 import type { Job } from '../inventory/job.ts';
@@ -44,6 +45,19 @@ function podGroupReport(job: Job, context: Context): Report | undefined {
       ['spec', 'runPolicy', 'schedulingPolicy', 'queue'],
     ].find((place) => at(job.raw, ...place) === name);
     return restingOnAbsence({ ...missingQueue(job, 'Queue', name, queues), ...inJob(job, path) }, inventory);
+  }
+  const queue = evidence.value(VOLCANO_QUEUE_LIST)?.find((one) => nameOf(one) === name);
+  const needed = amountsIn(at(group, 'spec', 'minResources'));
+  const [resource, most] =
+    [...amountsIn(at(queue, 'spec', 'capability'))].find(([key, amount]) => (needed.get(key) ?? 0n) > amount) ?? [];
+  if (resource !== undefined && most !== undefined) {
+    return {
+      ...inJob(job),
+      severity: 'error',
+      brief: `Stuck: queue ${name ?? ''} cannot admit it`,
+      message: `The gang needs ${formatAmount(needed.get(resource) ?? 0n)} ${resource}, and queue ${name ?? ''} may never use more than ${formatAmount(most)}.`,
+      remedy: 'Ask for less, or use another queue. Waiting will not help.',
+    };
   }
   const said = stringAt(listAt(group, 'status', 'conditions').at(-1), 'message');
   return {

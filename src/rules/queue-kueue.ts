@@ -5,17 +5,20 @@ import type { Job } from '../inventory/job.ts';
 import { listInScope } from '../inventory/lookup.ts';
 import { ageOf, GRACE_MS } from '../inventory/waiting.ts';
 import { memoize } from '../json/memoize.ts';
-import { at, stringAt, type JsonObject } from '../json/value.ts';
+import { at, listAt, stringAt, type JsonObject } from '../json/value.ts';
 import { resourceId } from '../kinds/registry.ts';
 import { KUEUE_WORKLOADS, LOCAL_QUEUES } from '../kinds/resources.ts';
 import { conditionOf, trueCondition } from '../objects/conditions.ts';
 import { isTerminating, labelOf, nameOf, namespaceOf } from '../objects/metadata.ts';
-import { sentence, truncate } from '../text/phrases.ts';
+import { listed, sentence, truncate } from '../text/phrases.ts';
 import { inJob, isDump, restingOnAbsence } from './placing.ts';
 import { missingQueue, ownedBy } from './queue-common.ts';
 import type { Context, Report } from './rule.ts';
 
 export const QUEUE_LABEL = 'kueue.x-k8s.io/queue-name';
+const PERMANENT =
+  /maximum capacity|unavailable in ClusterQueue|doesn't match|untolerated taint|didn't satisfy LimitRange|ClusterQueue \S+ (doesn't exist|not found)/;
+const PASSING = /unused quota|topology|preempt/i;
 const QUEUE_PATH = ['metadata', 'labels', QUEUE_LABEL];
 
 const inKueue = memoize(({ running }: Inventory) =>
@@ -42,8 +45,8 @@ function kueueReport(job: Job, context: Context): Report | undefined {
   const name = labelOf(job.raw, QUEUE_LABEL) ?? '';
   const workload = ownedBy(job, evidence.value(listInScope(KUEUE_WORKLOADS, context)));
   if (workload && trueCondition(workload, 'Admitted')) return undefined;
-  const said = truncate(stringAt(workload && conditionOf(workload, 'QuotaReserved'), 'message') ?? '', 600);
-  const quoted = workload && said ? [`Workload ${nameOf(workload)} says: ${sentence(said)}`] : [];
+  const said = stringAt(workload && conditionOf(workload, 'QuotaReserved'), 'message') ?? '';
+  const quoted = workload && said ? [`Workload ${nameOf(workload)} says: ${sentence(truncate(said, 600))}`] : [];
   const everyQueue = evidence.value(listInScope(LOCAL_QUEUES, context));
   const queues = (everyQueue ?? []).filter((queue) => (namespaceOf(queue) ?? null) === job.ref.namespace).map(nameOf);
   const isSaid = /LocalQueue \S+ doesn't exist/.test(said);
@@ -79,10 +82,17 @@ function standingOf(
       remedy,
     };
   }
+  const checks = listAt(workload, 'status', 'admissionChecks').filter((check) => at(check, 'state') !== 'Ready');
+  if (trueCondition(workload, 'QuotaReserved')) {
+    const pending = listed(
+      checks.map((check) => [stringAt(check, 'name'), stringAt(check, 'message')].filter(Boolean).join(': ')),
+    );
+    const message = `The job has its quota in queue ${queue}, and waits for ${pending ? `the admission check ${sentence(truncate(pending, 400))}` : 'admission.'}`;
+    return { severity: 'info', brief: `Queued in ${queue}`, message, remedy: 'Wait for the check to pass.' };
+  }
   // Each flavor has its own clause, and one that is merely in use gives hope.
-  const isTooLarge = /maximum capacity|unavailable in ClusterQueue/.test(said) && !said.includes('unused quota');
-  if (isTooLarge || /ClusterQueue \S+ doesn't exist|namespace doesn't match/.test(said)) {
-    const remedy = `${isTooLarge ? 'Ask for less, or use' : 'Have an admin mend the queue, or use'} another queue. Waiting will not help.`;
+  if (PERMANENT.test(said) && !PASSING.test(said)) {
+    const remedy = 'Mend what the Workload names, or use another queue. Waiting will not help.';
     return {
       severity: 'error',
       brief: `Stuck: queue ${queue} cannot admit it`,

@@ -2,9 +2,11 @@
 import { amountsOfPod, formatAmount } from '../decode/amounts.ts';
 import { parseQuantity } from '../decode/quantity.ts';
 import { splitQuotaKey, type PodRefusal } from '../inventory/refusals.ts';
+import { fewestOf } from '../inventory/roles.ts';
 import type { Path } from '../json/path.ts';
 import { at, listAt, stringAt, type Json } from '../json/value.ts';
 import { containersOf, largestRequestOf } from '../kinds/containers.ts';
+import type { Role } from '../kinds/kind.ts';
 import { templateOf } from '../kinds/templates.ts';
 import type { Severity } from './rule.ts';
 
@@ -23,7 +25,7 @@ type Reader = (refusal: PodRefusal, template: Json) => Reading | undefined;
 
 const FUTILE = 'Waiting will not help.';
 
-const exceededQuota: Reader = ({ job, message }, template) => {
+const exceededQuota: Reader = ({ job, role, message }, template) => {
   const [, quota, limited = ''] = /exceeded quota: ([\w.-]+),.*? limited: (\S+)/.exec(message) ?? [];
   if (quota === undefined) return undefined;
   const limits = limited.split(',').map((pair) => {
@@ -31,14 +33,14 @@ const exceededQuota: Reader = ({ job, message }, template) => {
     const { side, resource } = splitQuotaKey(key);
     const perPod = (spec: Json | undefined): bigint =>
       /^(count\/)?pods$/.test(key) ? 1000n : (amountsOfPod(spec, side).get(resource) ?? 0n);
-    const needed = job.roles.reduce(
-      (total, role) => total + BigInt(role.replicas ?? 1) * perPod(at(templateOf(job.raw, role), 'spec')),
-      0n,
-    );
-    const hard = parseQuantity(amount) ?? needed;
-    // The pods of a plain Job, and those that come on demand, can take turns.
-    const takesTurns = job.operator.profile.decoding === 'server' || job.roles.some(({ onDemand }) => onDemand);
-    const least = takesTurns ? perPod(at(template, 'spec')) : needed;
+    const needOf = (one: Role): bigint => BigInt(fewestOf(one)) * perPod(at(templateOf(job.raw, one), 'spec'));
+    // Roles that come later, or on demand, can take turns with the others.
+    const together = job.roles
+      .filter(({ staged, onDemand }) => !staged && !onDemand)
+      .reduce((total, one) => total + needOf(one), 0n);
+    const alone = role ? needOf(role) : 0n;
+    const least = alone > together ? alone : together;
+    const hard = parseQuantity(amount) ?? least;
     return { key, least, hard, path: largestRequestOf(template, resource, side) };
   });
   const hopeless = limits.find(({ least, hard }) => least > hard);

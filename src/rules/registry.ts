@@ -1,34 +1,36 @@
 import { closestWord } from '../decode/suggest.ts';
 import { UserError } from '../errors.ts';
+import { containerNotCreated } from './container-not-created.ts';
 import { creationRefused } from './creation-refused.ts';
 import { droppedSetting } from './dropped-setting.ts';
-import { markedInvalid } from './marked-invalid.ts';
-import { overwrittenSetting } from './overwritten-setting.ts';
-import { containerNotCreated } from './container-not-created.ts';
 import { heldByFinalizer } from './held-by-finalizer.ts';
 import { imagePull } from './image-pull.ts';
 import { invalidJob } from './invalid-job.ts';
 import { invalidTemplate } from './invalid-template.ts';
+import { jobFailed } from './job-failed.ts';
+import { markedInvalid } from './marked-invalid.ts';
 import { missingReference } from './missing-reference.ts';
-import { queued } from './queued.ts';
-import { replicaFailed } from './replica-failed.ts';
-import { sharedMemory } from './shared-memory.ts';
-import { sidecarKeepsRunning } from './sidecar-keeps-running.ts';
-import { unmountedVolume } from './unmounted-volume.ts';
-import { unschedulable } from './unschedulable.ts';
-import { webhookDown } from './webhook-down.ts';
-import { webhookUnbacked } from './webhook-unbacked.ts';
+import { noPods } from './no-pods.ts';
 import { operatorDown } from './operator-down.ts';
 import { operatorLog } from './operator-log.ts';
+import { overwrittenSetting } from './overwritten-setting.ts';
 import { ownerGone } from './owner-gone.ts';
 import { platformLeftover } from './platform-leftover.ts';
 import { podsOutliveJob } from './pods-outlive-job.ts';
 import { quarantineHolds } from './quarantine-holds.ts';
+import { queued } from './queued.ts';
+import { replicaFailed } from './replica-failed.ts';
 import type { Rule } from './rule.ts';
 import { schemaViolation } from './schema-violation.ts';
+import { sharedMemory } from './shared-memory.ts';
+import { sidecarKeepsRunning } from './sidecar-keeps-running.ts';
 import { undecodableValue } from './undecodable-value.ts';
 import { unknownField } from './unknown-field.ts';
+import { unmountedVolume } from './unmounted-volume.ts';
+import { unschedulable } from './unschedulable.ts';
 import { untouchedJob } from './untouched-job.ts';
+import { webhookDown } from './webhook-down.ts';
+import { webhookUnbacked } from './webhook-unbacked.ts';
 
 export const RULES: readonly Rule[] = [
   undecodableValue,
@@ -45,12 +47,14 @@ export const RULES: readonly Rule[] = [
   webhookDown,
   webhookUnbacked,
   queued,
+  noPods,
   heldByFinalizer,
   unschedulable,
   imagePull,
   containerNotCreated,
   replicaFailed,
   sharedMemory,
+  jobFailed,
   sidecarKeepsRunning,
   unmountedVolume,
   operatorDown,

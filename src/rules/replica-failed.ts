@@ -1,13 +1,17 @@
-import { containerField, failingJobs, type ReplicaFailure } from '../inventory/failures.ts';
+import { containerField, failingJobs, isSuperseded, wasSurvived, type ReplicaFailure } from '../inventory/failures.ts';
 import { kubectlCommand, type Inventory } from '../inventory/inventory.ts';
-import type { Job } from '../inventory/job.ts';
+import { outermostOf, type Job } from '../inventory/job.ts';
 import { at } from '../json/value.ts';
 import { containerNamed } from '../objects/containers.ts';
 import { nameOf } from '../objects/metadata.ts';
+import { phaseOf } from '../objects/pods.ts';
 import { count, listed, preview, sentence, truncate } from '../text/phrases.ts';
 import { exampleJob, examplePod } from './examples.ts';
 import { inJob } from './placing.ts';
 import type { Report, Rule } from './rule.ts';
+
+const STARTING_RESTARTS = 5;
+const RECENT_MS = 60 * 60_000;
 
 export const replicaFailed: Rule = {
   id: 'replica-failed',
@@ -15,7 +19,7 @@ export const replicaFailed: Rule = {
   summary: 'An out-of-memory kill, a crash loop, an eviction, or the exit that failed a job.',
   explanation: [
     'When one replica of a distributed job dies, the others soon fail with connection errors. The finding names the one that failed first, as far as the pods remember, and counts the rest.',
-    'A crash loop is an error, and so is a kill or eviction that failed the job. One that the job survived is a warning, as is a job that failed by an exit code of its own. A plain exit that was retried is not reported.',
+    'A crash loop is an error, and so is a kill or eviction that failed the job. A job that failed by an exit code of its own is a warning, and so is a kill that it survived within the last hour. Older ones, and the first restarts of a pod whose peers have not started, are notes. A plain exit that was retried is not reported.',
   ],
   example:
     exampleJob({ state: 'Failed' }) +
@@ -26,29 +30,67 @@ export const replicaFailed: Rule = {
 
   check: ({ inventory }) =>
     failingJobs(inventory).flatMap(({ job, failures }) => {
-      const loops = failures.some(({ standing }) => standing === 'looping');
       const [first, ...later] = failures.filter(
         ({ how, standing }) =>
           how !== 'exit' || standing === 'looping' || (standing === 'ended' && job.state === 'Failed'),
       );
       if (!first) return [];
-      const others = [...new Set(later.map(({ pod }) => nameOf(pod)))].filter((name) => name !== nameOf(first.pod));
+      const others = [
+        ...new Set(later.filter(({ standing }) => standing !== 'over').map(({ pod }) => nameOf(pod))),
+      ].filter((name) => name !== nameOf(first.pod));
       const { message, ...rest } = describe(job, first, inventory);
       return {
         ...rest,
-        severity:
-          (loops && job.state !== 'Failed') || (job.state === 'Failed' && first.how !== 'exit') ? 'error' : 'warning',
+        ...weigh(job, first, failures, inventory),
+        cause: `${outermostOf(job).ref.uid ?? ''} ${first.how} ${first.container} ${first.exitCode ?? ''}`,
         message: `${message}${others.length > 0 ? ` It failed first; ${listed(others)} followed.` : ''}`,
         evidence: first.message ? [`Its last words: ${sentence(truncate(first.message.trim(), 400))}`] : [],
       };
     }),
 };
 
+function weigh(
+  job: Job,
+  first: ReplicaFailure,
+  all: readonly ReplicaFailure[],
+  inventory: Inventory,
+): Pick<Report, 'severity'> & Partial<Report> {
+  if (isSuperseded(job, inventory))
+    return { severity: 'info', remedy: 'A later run has got further, so nothing may be needed.' };
+  if (job.state === 'Failed') return { severity: first.how === 'exit' ? 'warning' : 'error' };
+  const loops = all.filter(({ standing }) => standing === 'looping');
+  if (loops.length > 0) {
+    const awaitsPeers =
+      loops.every(({ how, restarts }) => how === 'exit' && restarts < STARTING_RESTARTS) &&
+      job.pods.some(({ raw }) => phaseOf(raw) === 'Pending' && !loops.some(({ pod }) => pod === raw));
+    return awaitsPeers
+      ? { severity: 'info', remedy: 'Wait. It may only be missing the pods that have not started yet.' }
+      : { severity: 'error' };
+  }
+  if (!wasSurvived(job, first)) return { severity: first.how === 'oom' ? 'error' : 'warning' };
+  const isRecent = first.how === 'oom' && inventory.snapshot.now - (first.time ?? Infinity) < RECENT_MS;
+  return {
+    severity: isRecent ? 'warning' : 'info',
+    remedy: `The job has carried on.${first.how === 'oom' ? ' It may need more memory.' : ''}`,
+  };
+}
+
 function describe(job: Job, failure: ReplicaFailure, inventory: Inventory): Omit<Report, 'severity'> {
   const { pod, container, role, how, exitCode, restarts, standing, time } = failure;
   const name = nameOf(pod);
   const when = time === undefined ? '' : ` at ${new Date(time).toISOString().replace('.000Z', 'Z')}`;
   const kubectl = (...words: string[]): string[] => [kubectlCommand(inventory, job.ref.namespace, ...words)];
+  if (how === 'rejected') {
+    const reason = failure.reason ?? '';
+    const message = `Pod ${name} was failed by its node${when}: ${reason}.`;
+    return {
+      ...inJob(job),
+      brief: `${reason}: ${name}`,
+      message,
+      remedy: 'Mend what the node names.',
+      commands: kubectl('describe', 'pod', name),
+    };
+  }
   if (how === 'evicted') {
     return {
       ...{ ...inJob(job), brief: `Evicted: ${name}`, message: `Pod ${name} was evicted${when}.` },

@@ -1,5 +1,5 @@
-import type { Leftover } from '../inventory/ownership.ts';
 import type { EvidenceRequest } from '../inventory/evidence.ts';
+import type { Leftover } from '../inventory/ownership.ts';
 import type { Skipped } from '../inventory/snapshot.ts';
 import type { Context } from '../inventory/waiting.ts';
 import type { Path } from '../json/path.ts';
@@ -88,6 +88,8 @@ export interface Rule {
   thorough?: boolean;
   /** Rules that name the cause of what this one sees. Their finding on an object takes the place of this one's. */
   yieldsTo?: readonly string[];
+  /** It only says that something is wrong, so it gives way even to a note of those rules. */
+  isLastResort?: boolean;
   needs?: (context: Context) => EvidenceRequest[];
   check: (context: Context) => Report[];
   /** What it could not check, beyond unreadable evidence. */

@@ -1,5 +1,5 @@
 import type { EvidenceRequest } from '../inventory/evidence.ts';
-import { failingJobs, type ReplicaFailure } from '../inventory/failures.ts';
+import { failingJobs, isSuperseded, wasSurvived, type ReplicaFailure } from '../inventory/failures.ts';
 import type { Inventory } from '../inventory/inventory.ts';
 import type { Job } from '../inventory/job.ts';
 import { at, listAt, stringAt } from '../json/value.ts';
@@ -11,7 +11,7 @@ import { inJob } from './placing.ts';
 import type { Rule } from './rule.ts';
 
 const SYMPTOM =
-  /bus error|SIGBUS|insufficient shared memory|unable to (write to file|allocate shared memory)|\/dev\/shm\/nccl/i;
+  /bus error|SIGBUS|insufficient shared memory|unable to (write to file <\/torch_|allocate shared memory)|\/dev\/shm\/nccl/i;
 const EXIT_BY_SIGBUS = 128 + 7;
 
 export const sharedMemory: Rule = {
@@ -44,7 +44,7 @@ export const sharedMemory: Rule = {
       const symptom = symptomOf(failure);
       return {
         ...inJob(job),
-        severity: failure.standing === 'over' ? 'warning' : 'error',
+        severity: isSuperseded(job, inventory) ? 'info' : wasSurvived(job, failure) ? 'warning' : 'error',
         brief: 'Bus error: no /dev/shm',
         message: `Container ${failure.container} of pod ${nameOf(failure.pod)} died of a bus error, and has nothing mounted at /dev/shm, so it has only 64 MiB of shared memory.`,
         evidence: [symptom ? `It said: ${sentence(truncate(symptom, 300))}` : `Exit code ${EXIT_BY_SIGBUS} is SIGBUS.`],

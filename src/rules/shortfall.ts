@@ -1,12 +1,14 @@
 // What to say of pods that would not fit even on empty nodes.
-import { amountsOfPod, formatAmount } from '../decode/amounts.ts';
-import type { Job, JobPod } from '../inventory/job.ts';
+import { amountsOfPod, formatAmount, isExtendedResource } from '../decode/amounts.ts';
+import { outermostOf, type Job, type JobPod } from '../inventory/job.ts';
 import type { Fit } from '../inventory/node-fit.ts';
+import { fewestOf } from '../inventory/roles.ts';
+import { groupBy } from '../json/group.ts';
 import type { Path } from '../json/path.ts';
-import { at, stringAt, type Json } from '../json/value.ts';
+import { at, objectAt, stringAt, type Json, type JsonObject } from '../json/value.ts';
 import { largestRequestOf } from '../kinds/containers.ts';
 import { pathInJob, templateOf } from '../kinds/templates.ts';
-import { isGpuResource } from '../objects/pods.ts';
+import { isGpuResource, sum } from '../objects/pods.ts';
 import { count, preview } from '../text/phrases.ts';
 import { inJob } from './placing.ts';
 import type { Report } from './rule.ts';
@@ -29,11 +31,12 @@ export function placeIn(
 
 export function shortfallOf(wait: Wait, { pods: room, obstacle }: Fit): Report | undefined {
   const { job, alike, waiting } = wait;
-  const { gangSize, decoding } = job.operator.profile;
-  const gang = gangSize?.(job.raw);
-  const takesTurns = decoding === 'server' || alike.some(({ role }) => role?.onDemand);
+  const gang = job.operator.profile.gangSize?.(job.raw);
+  const byRole = [...groupBy(alike, ({ role }) => role)].map(([role, pods]) =>
+    Math.min(pods.length, role ? fewestOf(role) : 1),
+  );
   const inGang = gang === undefined ? undefined : Math.min(alike.length, gang - (job.pods.length - alike.length));
-  const needed = Math.max(1, inGang ?? (takesTurns ? 1 : alike.length));
+  const needed = Math.max(1, inGang ?? sum(byRole));
   if (room >= needed) return undefined;
   const { spec } = waiting[0].raw;
   const report = (message: string, remedy: string, find: (template: Json) => Path | undefined): Report => ({
@@ -43,6 +46,7 @@ export function shortfallOf(wait: Wait, { pods: room, obstacle }: Fit): Report |
     brief: `Will never fit: ${obstacle.by === 'resource' ? obstacle.resource : obstacle.by.replace('-', ' ')}`,
     message,
     remedy: `${remedy} Waiting will not help unless nodes are added.`,
+    cause: `${outermostOf(job).ref.uid ?? ''} ${message}`,
   });
   switch (obstacle.by) {
     case 'no-nodes':
@@ -70,7 +74,7 @@ export function shortfallOf(wait: Wait, { pods: room, obstacle }: Fit): Report |
     case 'resource': {
       const { resource, most } = obstacle;
       const each = formatAmount(amountsOfPod(spec).get(resource) ?? 0n);
-      const size = isGpuResource(resource) ? count(Number(each), 'GPU') : `${each} ${resource}`;
+      const size = isGpuResource(resource) && /^\d+$/.test(each) ? count(Number(each), 'GPU') : `${each} ${resource}`;
       const fits = room === 0 ? 'none fits' : `only ${room} ${room === 1 ? 'fits' : 'fit'}`;
       const message = `The job needs ${count(needed, 'pod')} of ${size}; ${fits} on today's nodes, the largest of which has ${formatAmount(most)} ${resource}.`;
       return report(message, `Ask for less in each pod${room > 0 ? ', or for fewer pods' : ''}.`, (template) =>
@@ -78,4 +82,13 @@ export function shortfallOf(wait: Wait, { pods: room, obstacle }: Fit): Report |
       );
     }
   }
+}
+
+/** The same pods by their devices alone. Roles that differ only in CPU or memory still compete for the same GPUs. */
+export function byDevices({ spec }: JsonObject): JsonObject | undefined {
+  const devices = [...amountsOfPod(spec)].filter(([name, amount]) => isExtendedResource(name) && amount > 0n);
+  const requests = Object.fromEntries(devices.map(([name, amount]) => [name, formatAmount(amount)]));
+  return devices.length > 0
+    ? { spec: { ...objectAt(spec), initContainers: [], containers: [{ resources: { requests } }] } }
+    : undefined;
 }

@@ -18,7 +18,7 @@ export const sidecarKeepsRunning: Rule = {
   category: 'runtime',
   summary: 'Training has ended, and a sidecar keeps the pod and the job Running.',
   explanation: [
-    "A pod ends when all its containers have. A service mesh's proxy never does, so the job never completes and keeps its GPUs: that is an error. Any other container that runs five minutes after the template's first one has succeeded gives a warning, as it may still have work to do.",
+    "A pod ends when all its containers have. A service mesh's proxy never does, so the job never completes and keeps its GPUs: that is an error. Any other container that runs five minutes after the main one has succeeded gives a warning, as it may still have work to do.",
   ],
   example:
     exampleJob({ state: 'Running' }) +
@@ -57,7 +57,8 @@ function lingering(job: Job, pod: JobPod, now: number): { pod: JobPod; main: str
   const done = statuses.filter((status) => at(status, 'state', 'terminated', 'exitCode') === 0);
   if (sidecars.length === 0 || done.length + sidecars.length < statuses.length) return undefined;
   const first =
-    pod.role && !pod.role.partial ? nameIn(at(templateOf(job.raw, pod.role), 'spec', 'containers', 0)) : undefined;
+    job.kind.profiles.find(({ mainContainer }) => mainContainer)?.mainContainer ??
+    (pod.role && !pod.role.partial ? nameIn(at(templateOf(job.raw, pod.role), 'spec', 'containers', 0)) : undefined);
   const main = sidecars.every((name) => PROXY.test(name)) ? done[0] : done.find((status) => nameIn(status) === first);
   const ended = parseTime(stringAt(main, 'state', 'terminated', 'finishedAt')) ?? 0;
   return main && now - ended >= GRACE_MS ? { pod, main: nameIn(main), sidecars } : undefined;

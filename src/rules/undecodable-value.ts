@@ -1,4 +1,3 @@
-import { operatorLogOf } from '../logs/operator-logs.ts';
 import type { DecodeFault } from '../decode/decoder.ts';
 import { describeFault, describeType } from '../decode/describe.ts';
 import { mend } from '../decode/mend.ts';
@@ -14,10 +13,11 @@ import {
 import { schemaRequest } from '../inventory/evidence.ts';
 import type { Inventory } from '../inventory/inventory.ts';
 import { isFinished, type Job } from '../inventory/job.ts';
-import { isUntouched, peersOf, peersRequests } from '../inventory/waiting.ts';
+import { isUntouched, peersOf, peersRequests, strandedJobs } from '../inventory/waiting.ts';
 import { groupBy } from '../json/group.ts';
 import { at, deepEqual } from '../json/value.ts';
 import { resourceId } from '../kinds/registry.ts';
+import { operatorLogOf } from '../logs/operator-logs.ts';
 import { authorOf } from '../objects/author.ts';
 import { qualifiedName } from '../objects/metadata.ts';
 import { fateOf } from '../objects/schema.ts';
@@ -54,9 +54,9 @@ spec:
 `,
 
   needs: ({ inventory }) =>
-    inventory.selected
-      .filter((job) => isBlocker(job) || isUntouched(job))
-      .flatMap((job) => peersRequests(job.kind, inventory, !isBlocker(job))),
+    [...inventory.selected.filter((job) => isBlocker(job) || isUntouched(job)), ...strandedJobs(inventory)].flatMap(
+      (job) => peersRequests(job.kind, inventory, !isBlocker(job)),
+    ),
 
   check: (context) =>
     [...groupBy(context.inventory.selected, ({ kind }) => kind).values()].flatMap((jobs) => checkKind(jobs, context)),
@@ -64,11 +64,13 @@ spec:
 
 function checkKind(selected: readonly [Job, ...Job[]], context: Context): Report[] {
   const faulty = selected.filter((job) => decodeJob(job).faults.length > 0);
-  const someWait = selected.some(isUntouched);
+  const stranded = new Set(strandedJobs(context.inventory));
+  const waits = (job: Job): boolean => isUntouched(job) || stranded.has(job);
+  const someWait = selected.some(waits);
   if (faulty.length === 0 && !someWait) return [];
   const peers = peersOf(selected[0].kind, context).jobs;
-  const stalled = peers.filter(isUntouched).map(({ ref }) => ref);
-  const stale = peers.filter((job) => !isFinished(job) && !isUntouched(job) && fatalFaults(job).length === 0);
+  const stalled = peers.filter(waits).map(({ ref }) => ref);
+  const stale = peers.filter((job) => !isFinished(job) && !waits(job) && fatalFaults(job).length === 0);
   // A selected job's trouble may be the fault of one that was not selected.
   const culprits = new Set([...faulty, ...(someWait ? peers.filter(isBlocker) : [])]);
 
@@ -82,9 +84,7 @@ function checkKind(selected: readonly [Job, ...Job[]], context: Context): Report
       affected: stalled,
       affectedBrief: `Blocked by ${qualifiedName(job.ref)}`,
       evidence: [
-        ...(stalled.length > 0
-          ? [`${count(stalled.length, 'other job has', 'other jobs have')} no status and no pods.`]
-          : []),
+        ...(stalled.length > 0 ? [`${count(stalled.length, 'other job has', 'other jobs have')} no pods.`] : []),
         ...(stale.length > 0
           ? [`The status of ${count(stale.length, 'started job')} is no longer kept up to date.`]
           : []),

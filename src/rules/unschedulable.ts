@@ -1,10 +1,10 @@
 import { amountsOfPod } from '../decode/amounts.ts';
-import { latestEvent } from '../inventory/events.ts';
+import { lastSeen, latestEvent, warningEvents } from '../inventory/events.ts';
 import type { EvidenceRequest } from '../inventory/evidence.ts';
 import { kubectlCommand, type Inventory } from '../inventory/inventory.ts';
 import type { JobPod } from '../inventory/job.ts';
 import { listInScope } from '../inventory/lookup.ts';
-import { fitOf, type Fit } from '../inventory/node-fit.ts';
+import { fitOf, isUp, type Fit } from '../inventory/node-fit.ts';
 import { activeJobs, GRACE_MS } from '../inventory/waiting.ts';
 import { groupBy } from '../json/group.ts';
 import { stringifyJson } from '../json/lossless.ts';
@@ -18,7 +18,7 @@ import { count, sentence, truncate } from '../text/phrases.ts';
 import { exampleJob, examplePod } from './examples.ts';
 import { inJob, isDump, restingOnAbsence } from './placing.ts';
 import type { Context, Report, Rule } from './rule.ts';
-import { placeIn, shortfallOf, type Wait } from './shortfall.ts';
+import { byDevices, placeIn, shortfallOf, type Wait } from './shortfall.ts';
 
 export const unschedulable: Rule = {
   id: 'unschedulable',
@@ -26,7 +26,7 @@ export const unschedulable: Rule = {
   summary: 'Pods that no node takes, and whether one ever will.',
   explanation: [
     'Pods that the scheduler has turned down are held against the nodes as if those were empty: resources, node selector, required node affinity and taints. If the pod, or the whole gang, does not fit even then, waiting will not help and the finding is an error. If it fits, the job only waits for other pods to end, which is a note.',
-    "Where an autoscaler has said that it is adding a node, the finding is a note. Without the right to list nodes, the scheduler's own message is quoted. Pod affinity, topology spread and volume zones are not modelled.",
+    "Where an autoscaler has said that it is adding a node, or in a cloud has not had five minutes to, the finding is a note. Without the right to list nodes, the scheduler's own message is quoted. Pod affinity, topology spread and volume zones are not modelled.",
   ],
   example: `${exampleJob({ pod: 'nodeSelector: {gpu: h100}' })}${examplePod(
     'phase: Pending\nconditions: [{type: PodScheduled, status: "False", reason: Unschedulable}]',
@@ -38,11 +38,15 @@ metadata: {name: node-1, labels: {gpu: a100}}
 `,
   yieldsTo: ['missing-reference'],
 
-  needs: (context) => (waitsIn(context.inventory).some(isTurnedDown) ? [NODE_LIST, ...scaleUpRequests(context)] : []),
+  needs: (context) =>
+    waitsIn(context.inventory).some(isTurnedDown)
+      ? [NODE_LIST, { ...warningEvents(context), optional: true }, ...scaleUpRequests(context)]
+      : [],
   check: (context) => waitsIn(context.inventory).flatMap((wait) => describe(wait, context) ?? []),
 };
 
 const NODE_LIST = { type: 'list', resource: NODES } as const;
+const LONGEST_SCALE_UP_MS = 15 * 60_000;
 const SCALE_UP_REASONS = ['TriggeredScaleUp', 'Nominated'];
 const scaleUpRequests = (context: Context): (EvidenceRequest & { type: 'list' })[] =>
   SCALE_UP_REASONS.map((reason) => listInScope(EVENTS, context, { fieldSelector: `reason=${reason}`, optional: true }));
@@ -73,6 +77,37 @@ const waitsIn = memoize((inventory: Inventory): Wait[] =>
 
 const fitsAmong = memoize<readonly JsonObject[], Map<string, Fit>>(() => new Map());
 
+const nodesUp = memoize((nodes: readonly JsonObject[]) => nodes.filter(isUp));
+
+function shortfallOn(nodes: readonly JsonObject[], wait: Wait): Report | undefined {
+  const fitFor = (pod: JsonObject): Fit => {
+    const fit = fitsAmong(nodes).get(shapeOf(pod)) ?? fitOf(pod.spec, nodes);
+    fitsAmong(nodes).set(shapeOf(pod), fit);
+    return fit;
+  };
+  const [{ raw }] = wait.waiting;
+  const devices = byDevices(raw);
+  const own = shortfallOf(wait, fitFor(raw));
+  if (own ?? !devices) return own;
+  const rivals = wait.job.pods.filter(
+    (pod) => !isPodFinished(pod.raw) && shapeOf(byDevices(pod.raw) ?? {}) === shapeOf(devices),
+  );
+  return shortfallOf({ ...wait, alike: rivals }, fitFor(devices));
+}
+
+function isScalingUp({ waiting }: Wait, context: Context): boolean {
+  const pods = waiting.map(({ raw }) => raw);
+  const timeOf = (request: EvidenceRequest & { type: 'list' }, reason: RegExp): number =>
+    lastSeen(latestEvent(context.evidence.value(request), pods, reason) ?? {});
+  const began = Math.max(
+    ...scaleUpRequests(context).map((request) => timeOf(request, /^(TriggeredScaleUp|Nominated)$/)),
+  );
+  return (
+    context.inventory.snapshot.now - began < LONGEST_SCALE_UP_MS &&
+    timeOf(warningEvents(context), /^FailedScaleUp$/) < began
+  );
+}
+
 function describe(wait: Wait, context: Context): Report | undefined {
   const { inventory, evidence } = context;
   const { job, waiting } = wait;
@@ -87,12 +122,7 @@ function describe(wait: Wait, context: Context): Report | undefined {
   if (!isTurnedDown(wait)) return isOverdue && !verdictOf(pod) ? unseen(wait, common) : undefined;
 
   const pending = `${count(waiting.length, 'pod has', 'pods have')} no node.`;
-  const pods = waiting.map(({ raw }) => raw);
-  if (
-    scaleUpRequests(context).some((request) =>
-      latestEvent(evidence.value(request), pods, /^(TriggeredScaleUp|Nominated)$/),
-    )
-  ) {
+  if (isScalingUp(wait, context)) {
     return {
       ...common,
       severity: 'info',
@@ -107,10 +137,26 @@ function describe(wait: Wait, context: Context): Report | undefined {
     const remedy = 'Waiting helps if some node is large enough. An admin can tell by running doctor on this job.';
     return { ...common, severity: isOverdue ? 'warning' : 'info', brief: 'Unschedulable', message, remedy };
   }
-  const fit = fitsAmong(nodes).get(shapeOf(pod.raw)) ?? fitOf(pod.raw.spec, nodes);
-  fitsAmong(nodes).set(shapeOf(pod.raw), fit);
-  const shortfall = shortfallOf(wait, fit);
+  const shortfall = shortfallOn(nodes, wait);
+  if (shortfall && !isOverdue && nodes.some((node) => at(node, 'spec', 'providerID'))) {
+    return {
+      ...common,
+      ...shortfall,
+      severity: 'info',
+      remedy: 'An autoscaler may yet add a node. Look again in five minutes.',
+    };
+  }
   if (shortfall) return restingOnAbsence({ ...common, ...shortfall }, inventory);
+  if (shortfallOn(nodesUp(nodes), wait)) {
+    const message = `${pending} The job fits only with nodes that are cordoned, not ready or out of reach.`;
+    return {
+      ...common,
+      severity: 'warning',
+      brief: 'Waiting for a node that is down',
+      message,
+      remedy: 'Waiting helps only if they come back. Tell an admin.',
+    };
+  }
   if (/Insufficient|gang|pod ?group|Too many pods|^$/i.test(said)) {
     const message = `${pending} The nodes are large enough, but busy.`;
     return {

@@ -3,9 +3,10 @@ import { isSurvey, kubectlCommand } from '../inventory/inventory.ts';
 import { refusalsIn } from '../inventory/refusals.ts';
 import { at, listAt, stringAt, stringsAt, type Json, type JsonObject } from '../json/value.ts';
 import type { ResourceName } from '../kinds/kind.ts';
-import { ENDPOINT_SLICES, POD_RESOURCE, SERVICES, WEBHOOK_CONFIGURATIONS } from '../kinds/resources.ts';
+import { ENDPOINT_SLICES, NAMESPACES, POD_RESOURCE, SERVICES, WEBHOOK_CONFIGURATIONS } from '../kinds/resources.ts';
 import { itemsAt } from '../kinds/templates.ts';
-import { qualifiedName } from '../objects/metadata.ts';
+import { meetsSelector } from '../objects/label-selector.ts';
+import { labelsOf, nameOf, qualifiedName } from '../objects/metadata.ts';
 import { failedWebhookIn } from '../objects/webhooks.ts';
 import { listed } from '../text/phrases.ts';
 import { exampleJob } from './examples.ts';
@@ -39,6 +40,7 @@ endpoints: [{conditions: {ready: false}}]
     isSurvey(context.inventory) && context.inventory.selected.length > 0
       ? [
           ...CONFIGURATIONS,
+          ...namespacesRequest(context),
           ...hooksIn(context).flatMap(({ service }) => [serviceRequest(service), slicesRequest(service)]),
         ]
       : [],
@@ -80,6 +82,10 @@ interface Hook {
 
 const CONFIGURATIONS = WEBHOOK_CONFIGURATIONS.map((resource) => ({ type: 'list', resource, optional: true }) as const);
 
+const NAMESPACE_LIST = { type: 'list', resource: NAMESPACES, optional: true } as const;
+const namespacesRequest = ({ evidence }: Context): EvidenceRequest[] =>
+  CONFIGURATIONS.some((request) => evidence.value(request)?.length) ? [NAMESPACE_LIST] : [];
+
 const serviceRequest = (service: Service): EvidenceRequest & { type: 'object' } => ({
   ...{ type: 'object', resource: SERVICES, optional: true },
   ...service,
@@ -98,13 +104,21 @@ function covers(rule: Json, { group, plural }: ResourceName): boolean {
 
 function hooksIn({ inventory, evidence }: Context): Hook[] {
   const resources = [POD_RESOURCE, ...new Set(inventory.selected.map(({ kind }) => kind))];
+  const used = new Set(inventory.selected.map(({ ref }) => ref.namespace));
+  const namespaces = (evidence.value(NAMESPACE_LIST) ?? [])
+    .filter((namespace) => used.has(nameOf(namespace)))
+    .map(labelsOf);
+  const reachesJobs = ({ namespaceSelector, objectSelector }: JsonObject): boolean =>
+    (namespaces.length > 0 ? namespaces : [{}]).some((labels) => meetsSelector(namespaceSelector, labels)) &&
+    inventory.selected.some(({ raw }) => meetsSelector(objectSelector, labelsOf(raw)));
   return CONFIGURATIONS.flatMap((request) => evidence.value(request) ?? []).flatMap((configuration) =>
     itemsAt(configuration, 'webhooks').flatMap(({ item, path }) => {
       const [namespace = '', name = ''] = ['namespace', 'name'].map((key) =>
         stringAt(item, 'clientConfig', 'service', key),
       );
       const covered = resources.filter((resource) => listAt(item, 'rules').some((rule) => covers(rule, resource)));
-      if (!/^[a-z\d-]+$/.test(name) || item.failurePolicy === 'Ignore' || covered.length === 0) return [];
+      if (!/^[a-z\d-]+$/.test(name) || item.failurePolicy === 'Ignore' || covered.length === 0 || !reachesJobs(item))
+        return [];
       return {
         configuration,
         path,

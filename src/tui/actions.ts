@@ -1,7 +1,4 @@
 // What the action keys do: gather the user's choices, then show and run the same plans as the commands.
-import { planAdopt } from '../repair/plan-adopt.ts';
-import { planLeftoverDelete } from '../repair/plan-leftover.ts';
-import { ownerGone } from '../rules/owner-gone.ts';
 import type { Environment } from '../cluster/kubeconfig.ts';
 import { UserError } from '../errors.ts';
 import { suggestCommand } from '../inventory/inventory.ts';
@@ -14,8 +11,10 @@ import { describeAftermath } from '../repair/aftermath.ts';
 import { ChoiceNeeded, mendableFindings, resolveEdits, type Setting } from '../repair/edits.ts';
 import { execute, prepare } from '../repair/executor.ts';
 import { undoesOf, undoneBy, type ClusterEntry } from '../repair/history.ts';
+import { planAdopt } from '../repair/plan-adopt.ts';
 import { planDelete } from '../repair/plan-delete.ts';
 import { needsReviving, planFix } from '../repair/plan-edit.ts';
+import { planLeftoverDelete } from '../repair/plan-leftover.ts';
 import { editProblems, planManualEdit } from '../repair/plan-manual-edit.ts';
 import { planAfterQuarantine, planQuarantine } from '../repair/plan-quarantine.ts';
 import { planRestore } from '../repair/plan-restore.ts';
@@ -23,6 +22,7 @@ import { planUndo } from '../repair/plan-undo.ts';
 import { Refusal, type Plan, type Planner } from '../repair/plan.ts';
 import { findInterrupted } from '../repair/resume.ts';
 import { entriesHere, readSubject, type Workspace } from '../repair/workspace.ts';
+import { ownerGone } from '../rules/owner-gone.ts';
 import { capitalise, count } from '../text/phrases.ts';
 import { printable } from '../text/printable.ts';
 import { Cancelled, pickSettings } from './choices.ts';
@@ -57,6 +57,8 @@ export const failureContent =
     [`${capitalise(error.message)}.`, ...error.advice].flatMap((text) => [...paragraph(text, '  ', style), '']);
 
 export class Actions {
+  readonly #opened = new Date().toISOString();
+
   constructor(private readonly around: Surroundings) {}
 
   async fix(items: readonly Item[]): Promise<void> {
@@ -137,12 +139,18 @@ export class Actions {
     return this.#carryOut('Discard', attempts, true);
   }
 
-  /** Without an entry, the latest change in this cluster. */
-  undo(chosen?: ClusterEntry): Promise<void> {
+  /** Without an entry, the latest change in this cluster and namespace. */
+  undo(chosen: ClusterEntry | undefined, namespace: string | undefined): Promise<void> {
     const { workspace } = this.around;
     const entries = entriesHere(workspace);
+    // A blocker in another namespace can be mended from this screen too.
+    const isHere = ({ plan, time }: ClusterEntry): boolean =>
+      (namespace ?? plan.object.namespace) === plan.object.namespace || time >= this.#opened;
     const entry =
-      chosen ?? entries.find((candidate) => undoesOf(candidate) === undefined && !undoneBy(candidate, entries));
+      chosen ??
+      entries.find(
+        (candidate) => isHere(candidate) && undoesOf(candidate) === undefined && !undoneBy(candidate, entries),
+      );
     if (!entry || undoneBy(entry, entries))
       throw new UserError(entry ? 'that change has already been undone' : 'there is no change to undo');
     const attempt: Attempt = async ({ force }) =>

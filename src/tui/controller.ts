@@ -1,12 +1,12 @@
-import { printable } from '../text/printable.ts';
 import { reasonOf, UserError } from '../errors.ts';
 import { clusterEvidence } from '../inventory/cluster-evidence.ts';
-import { EVENTS } from '../kinds/resources.ts';
 import { isList, isObject, stringAt } from '../json/value.ts';
+import { EVENTS } from '../kinds/resources.ts';
 import { describeRef, uidOf } from '../objects/metadata.ts';
 import { skippedLines } from '../output/skipped.ts';
 import type { Overview } from '../repair/monitor.ts';
 import { entriesHere } from '../repair/workspace.ts';
+import { printable } from '../text/printable.ts';
 import { Actions, failureContent, type Surroundings } from './actions.ts';
 import { helpContent } from './bindings.ts';
 import { Cancelled } from './choices.ts';
@@ -188,12 +188,12 @@ export class Controller {
 
   #actionFor(
     key: string,
-    { view }: State,
+    { view, overview }: State,
     item: Item | undefined,
     items: readonly Item[],
   ): (() => Promise<void>) | undefined {
     const actions = this.#actions;
-    if (key === 'u') return () => actions.undo(item?.entry);
+    if (key === 'u') return () => actions.undo(item?.entry, overview?.context.inventory.query.namespace);
     if (!item) return undefined;
     const byView: Record<State['view'], Record<string, () => Promise<void>>> = {
       Jobs: {

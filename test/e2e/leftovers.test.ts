@@ -111,6 +111,63 @@ describe('delete --orphans', () => {
     expect([await isGoing(data), await isGoing(pod)]).toEqual([true, false]);
   });
 
+  test('leaves workloads and jobs that merely carry such labels, and what is ignored', async () => {
+    const { run, pod, create, namespace } = await stage();
+    const template = { spec: { ...pod.spec, restartPolicy: 'Never' } };
+    const kept = [
+      await create(
+        'batch/v1',
+        'Job',
+        { name: 'again', labels: { 'batch.kubernetes.io/job-name': 'first' } },
+        { spec: { suspend: true, template } },
+      ),
+      await create(
+        'batch/v1',
+        'Job',
+        { name: 'copied', labels: { 'jobset.sigs.k8s.io/jobset-name': 'set' } },
+        { spec: { suspend: true, template } },
+      ),
+      await api.create(tfJob('sweep', { namespace, metadata: { labels: { 'katib.kubeflow.org/experiment': 'e' } } })),
+      await create(
+        'v1',
+        'Pod',
+        { name: 'train-worker-1', labels: pod.metadata.labels, annotations: { 'kubectl-mljob/ignore': 'all' } },
+        { spec: pod.spec },
+      ),
+    ];
+    expect((await run('delete', '--orphans', '--yes')).stdout).toContain('delete --orphans job.batch/copied');
+    expect(await Promise.all([pod, ...kept].map(isGoing))).toEqual([true, false, false, false, false]);
+  });
+
+  test('leaves what may own a claim that the user cannot see', async () => {
+    const { pod, namespace, options } = await stage();
+    await grant(api, 'alice', namespace, [
+      { apiGroups: ['', 'kubeflow.org'], resources: ['pods', 'tfjobs', 'pytorchjobs'], verbs: ['*'] },
+    ]);
+    const asAlice = { ...options, kubeconfig: plane.kubeconfigFor({ user: { token: plane.tokens.alice } }) };
+    expect((await mljob(['delete', '--orphans', '--yes', '-n', namespace], asAlice)).stdout).toContain(
+      'volume claims that you cannot list',
+    );
+    expect(await isGoing(pod)).toBe(false);
+  });
+
+  test('says which pods use a claim', async () => {
+    const { run, claim, create } = await stage();
+    await claim({ name: 'data', ownerReferences: UNSERVED_OWNER });
+    await create(
+      'v1',
+      'Pod',
+      { name: 'reader' },
+      {
+        spec: {
+          containers: [container('main')],
+          volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }],
+        },
+      },
+    );
+    expect((await run('delete', '--orphans', 'pvc/data', '--dry-run')).stdout).toContain('in use by pod reader');
+  });
+
   test('refuses a name that is no leftover', async () => {
     const { run, claim } = await stage();
     const own = await claim({ name: 'own' });
@@ -255,6 +312,22 @@ describe('adopt', () => {
     proxy.requests = [];
     expect((await run('adopt', object, '--owner', owner, '--yes')).stderr).toContain(reason);
     expect(proxy.requests.filter(isWrite)).toEqual([]);
+  });
+
+  test('refuses an owner that is about to expire, or that would let go', async () => {
+    const { run, job, create, pod } = await stage();
+    const done = await api.create({ ...job, spec: { ...job.spec, runPolicy: { ttlSecondsAfterFinished: 60 } } });
+    await api.patch(
+      done,
+      { status: { conditions: [{ type: 'Succeeded', status: 'True' }] } },
+      { subresource: '/status' },
+    );
+    await create('batch/v1', 'Job', { name: 'plain' }, { spec: { suspend: true, template: { spec: pod.spec } } });
+    const refusalOf = async (owner) => (await run('adopt', 'pod/train-worker-0', '--owner', owner, '--yes')).stderr;
+    expect([await refusalOf('tfjob/train'), await refusalOf('job/plain')]).toEqual([
+      expect.stringContaining('time to live'),
+      expect.stringContaining('selector does not match'),
+    ]);
   });
 
   test('stops if the owner is deleted after the preview', async () => {

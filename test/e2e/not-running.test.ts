@@ -175,12 +175,11 @@ describe('webhooks', () => {
 
   test('one for jobs whose Service is gone is found before any job suffers', async () => {
     await submit('unbacked', 'fine');
-    // In a namespace that has no objects, so the API server never calls it.
-    const configuration = await register('unused', { service: { namespace: 'kubeflow', name: 'validator' } }, [
-      'tfjobs',
-    ]);
+    const service = { namespace: 'kubeflow', name: 'validator' };
+    await register('elsewhere', { service }, ['tfjobs']);
+    expect((await doctor('unbacked')).findings).toEqual([]);
+    await register('unbacked', { service }, ['tfjobs']);
     const { findings } = await doctor('unbacked');
-    await api.remove(configuration);
     expect(findings).toMatchObject([
       { rule: 'webhook-unbacked', severity: 'warning', message: expect.stringContaining('kubeflow/validator') },
     ]);

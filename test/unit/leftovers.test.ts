@@ -62,6 +62,7 @@ test('a job that was created again is told to adopt them', async () => {
   const [{ commands }] = await orphans(recording('orphaned-mpi-v0.2.2', 'objects-after-recreate.json'));
   expect(commands).toEqual([
     'kubectl mljob adopt job.batch/bad-launcher statefulset/bad-worker --owner mpijob/bad -n m-delete-orphan',
+    expect.stringContaining('--orphans'),
   ]);
 });
 

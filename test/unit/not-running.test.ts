@@ -35,6 +35,11 @@ function podsOf(job, statusOf) {
   });
 }
 
+const eventOn = (object, reason, minutes, message = '') => ({
+  ...{ apiVersion: 'v1', kind: 'Event', metadata: { name: reason }, type: 'Warning', reason, message },
+  ...{ lastTimestamp: minutesAgo(minutes), involvedObject: { uid: object.metadata.uid } },
+});
+
 test.each(CASES.filter((entry) => ['invalid', 'stuck', 'runtime', 'orphan'].includes(entry.class)))(
   'case $id is $class',
   async (entry) => {
@@ -130,11 +135,11 @@ describe('unschedulable', () => {
       /^info/,
     ],
     [
-      'a cordon, which passes',
+      'a cordon',
       gpus(1),
       [node('a', 4, { taints: [{ key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' }] })],
       1,
-      /^info/,
+      /^warning: .*cordoned/,
     ],
     [
       'a selector',
@@ -156,17 +161,47 @@ describe('unschedulable', () => {
     expect(await verdict(spec, nodes, replicas)).toEqual([expect.stringMatching(expected)]);
   });
 
-  test('an autoscaler that is adding a node makes it a note', async () => {
-    const event = ([pod]) => [
-      {
-        apiVersion: 'v1',
-        kind: 'Event',
-        metadata: { name: 'e' },
-        reason: 'TriggeredScaleUp',
-        involvedObject: { uid: pod.metadata.uid },
-      },
-    ];
-    expect(await verdict(gpus(8), [node('a', 0)], 1, event)).toEqual([expect.stringMatching(/^info: .*autoscaler/)]);
+  test.each([
+    [[['TriggeredScaleUp', 1]], /^info: .*autoscaler/],
+    [[['TriggeredScaleUp', 50]], /none fits/],
+    [
+      [
+        ['TriggeredScaleUp', 3],
+        ['FailedScaleUp', 2],
+      ],
+      /none fits/,
+    ],
+  ])("an autoscaler's events %j", async (history, expected) => {
+    const events = ([pod]) => history.map(([reason, minutes]) => eventOn(pod, reason, minutes));
+    expect(await verdict(gpus(8), [node('a', 0)], 1, events)).toEqual([expect.stringMatching(expected)]);
+  });
+
+  test('in a cloud, a new pod is given time for a node to be added', async () => {
+    const job = stored(gpus(1));
+    const [pod] = podsOf(job, pending());
+    pod.metadata.creationTimestamp = minutesAgo(1);
+    const inCloud = { ...node('a', 0), spec: { providerID: 'cloud://a' } };
+    expect((await digest([job, pod, inCloud]))[0][1]).toBe('info');
+  });
+
+  test('pods that differ only in CPU compete for the same GPUs', async () => {
+    const job = stored(gpus(2), { replicas: 2 });
+    const pods = podsOf(job, pending());
+    pods[0].spec.containers[0].resources.requests = { cpu: 1 };
+    expect((await findingsOf([job, ...pods, node('a', 2)])).map(({ message }) => message)).toEqual([
+      expect.stringContaining('needs 2 pods of 2 GPUs; only 1 fits'),
+    ]);
+  });
+
+  test('an elastic job needs only its least size', async () => {
+    const job = stored({ containers: [{ ...gpus(1).containers[0], name: 'pytorch' }] }, { replicas: 4 });
+    const elastic = {
+      ...job,
+      kind: 'PyTorchJob',
+      spec: { elasticPolicy: { minReplicas: 1 }, pytorchReplicaSpecs: job.spec.tfReplicaSpecs },
+    };
+    const pods = podsOf(job, pending());
+    expect(await digest([elastic, ...pods, node('a', 2)])).toEqual([['unschedulable', 'info', null]]);
   });
 });
 
@@ -189,6 +224,11 @@ describe('queued', () => {
       'insufficient quota for cpu in flavor a, request > maximum capacity (9 > 4), insufficient unused quota for cpu in flavor b',
       'info',
     ],
+    [
+      `${'insufficient quota for cpu in flavor a, request > maximum capacity (9 > 4), '.repeat(12)}insufficient unused quota`,
+      'info',
+    ],
+    ["flavor a doesn't match node affinity", 'error'],
     ['ClusterQueue shared is inactive', 'warning'],
   ])('%s gives %s', async (message, severity) => {
     const status = { conditions: [{ type: 'QuotaReserved', status: 'False', message }] };
@@ -242,6 +282,30 @@ describe('running badly', () => {
       { phase: 'Failed', reason: 'Evicted', message: 'The node was low on memory.' },
       [['replica-failed', 'error']],
     ],
+    [
+      'a loop between two back-offs',
+      RUNNING,
+      status('Running', { state: { running: {} }, lastState: ended(1, 1), restartCount: 47 }),
+      [['replica-failed', 'error']],
+    ],
+    [
+      'a kill of last week',
+      RUNNING,
+      status('Running', { state: { running: {} }, lastState: ended(137, 9999, { reason: 'OOMKilled' }) }),
+      [['replica-failed', 'info']],
+    ],
+    [
+      'a pod that its node turned down',
+      FAILED,
+      { phase: 'Failed', reason: 'UnexpectedAdmissionError' },
+      [['replica-failed', 'error']],
+    ],
+    [
+      'a full disk',
+      FAILED,
+      status('Failed', { state: ended(1, 1, { message: 'unable to write to file /ckpt/model.pt' }) }),
+      [['replica-failed', 'warning']],
+    ],
     ['SIGBUS', FAILED, status('Failed', { state: ended(135, 1) }), [['shared-memory', 'error']]],
     [
       'a busy registry',
@@ -252,6 +316,50 @@ describe('running badly', () => {
   ])('%s', async (_, jobStatus, podStatus, expected) => {
     const job = stored({}, { status: jobStatus });
     expect((await digest([job, ...podsOf(job, () => podStatus)])).map((row) => row.slice(0, 2))).toEqual(expected);
+  });
+
+  test("a worker's first restarts, while a peer has not started, are a note", async () => {
+    const job = stored({}, { replicas: 2 });
+    const looping = status('Running', {
+      state: { waiting: { reason: 'CrashLoopBackOff' } },
+      lastState: ended(1, 1),
+      restartCount: 2,
+    });
+    expect(await digest([job, ...podsOf(job, (index) => (index === 0 ? looping : { phase: 'Pending' }))])).toEqual([
+      ['replica-failed', 'info', null],
+    ]);
+  });
+
+  test('a failed run that its schedule has overtaken is a note', async () => {
+    const owned = (minutes) => ({
+      ownerReferences: [{ kind: 'Schedule', name: 's', uid: 's' }],
+      creationTimestamp: minutesAgo(minutes),
+    });
+    const failed = stored({}, { status: FAILED, metadata: owned(600) });
+    const later = stored(
+      {},
+      { name: 'later', status: { conditions: [{ type: 'Succeeded', status: 'True' }] }, metadata: owned(60) },
+    );
+    const pods = podsOf(failed, () => status('Failed', { state: ended(137, 590, { reason: 'OOMKilled' }) }));
+    expect(
+      [await digest([failed, ...pods]), await digest([failed, later, ...pods])].map(([[, severity]]) => severity),
+    ).toEqual(['error', 'info']);
+  });
+
+  test('a failure that left no pod is quoted from the status', async () => {
+    const status = {
+      conditions: [{ type: 'Failed', status: 'True', reason: 'DeadlineExceeded', message: 'It ran too long' }],
+    };
+    expect(await findingsOf([stored({}, { status })])).toMatchObject([
+      { rule: 'job-failed', message: 'The job has failed: DeadlineExceeded: It ran too long.' },
+    ]);
+  });
+
+  test('the cause of a back-off is taken from the event', async () => {
+    const job = stored();
+    const [pod] = podsOf(job, () => status('Pending', { state: { waiting: { reason: 'ImagePullBackOff' } } }));
+    const event = eventOn(pod, 'Failed', 1, 'Failed to pull image "example.com/trainer:1.0": i/o timeout');
+    expect((await digest([job, pod, event]))[0][1]).toBe('warning');
   });
 
   test('a bus error is not blamed on /dev/shm when that is mounted', async () => {
@@ -274,6 +382,38 @@ describe('running badly', () => {
       { rule: 'image-pull', object: { name: 'a' }, affected: [{ name: 'b' }, { name: 'c' }] },
     ]);
   });
+});
+
+test('a role that depends on another is not held against quota or references before it is due', async () => {
+  const replicated = (name, spec, more = {}) => ({ name, ...more, template: { spec: { template: { spec } } } });
+  const later = main({ envFrom: [{ configMapRef: { name: 'results' } }], resources: { requests: { cpu: 9 } } });
+  const jobSet = (more) => ({
+    ...{
+      apiVersion: 'jobset.x-k8s.io/v1alpha2',
+      kind: 'JobSet',
+      metadata: { name: 'steps', uid: 'steps' },
+      status: { restarts: 1 },
+    },
+    spec: { replicatedJobs: [replicated('train', main()), replicated('eval', later, more)] },
+  });
+  const others = [
+    { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'other' } },
+    { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'q' }, spec: { hard: { cpu: 4 } } },
+  ];
+  expect((await digest([jobSet({}), ...others])).map(([rule]) => rule)).toEqual([
+    'creation-refused',
+    'missing-reference',
+  ]);
+  expect(await digest([jobSet({ dependsOn: [{ name: 'train', status: 'Complete' }] }), ...others])).toEqual([]);
+});
+
+test('a pod that a finalizer has held for long is reported, with its GPUs', async () => {
+  const job = stored(gpus(8));
+  const [pod] = podsOf(job, () => ({ phase: 'Running' }));
+  Object.assign(pod.metadata, { deletionTimestamp: minutesAgo(600), finalizers: ['example.com/keep'] });
+  expect(await findingsOf([job, pod])).toMatchObject([
+    { rule: 'held-by-finalizer', object: { kind: 'Pod' }, message: expect.stringContaining('8 GPUs') },
+  ]);
 });
 
 describe('operator-down', () => {
@@ -303,6 +443,13 @@ describe('operator-down', () => {
     expect(await digest([waiting, deployment('tf-operator', 0), running])).toEqual([
       ['untouched-job', 'warning', null],
     ]);
+  });
+
+  test('is found for a named job that got a status and then no pods', async () => {
+    const stranded = stored({}, { status: { conditions: [{ type: 'Created', status: 'True' }] } });
+    expect(
+      await findingsOf([stranded, crashing, deployment('training-operator', 0)], { words: ['tfjob/job'] }),
+    ).toMatchObject([{ rule: 'operator-down', severity: 'error' }]);
   });
 
   test('a crash loop behind an undecodable job is blamed on the job', async () => {

@@ -1,0 +1,25 @@
+// The job that an object's labels say it was made for.
+import type { JsonObject } from '../json/value.ts';
+import type { JobKind } from '../kinds/kind.ts';
+import { KINDS } from '../kinds/registry.ts';
+import { kindOf, labelOf, labelsOf } from '../objects/metadata.ts';
+
+const LABELLINGS = KINDS.filter(({ isBlueprint, profiles }) => !isBlueprint && profiles[0].labels.job).flatMap((kind) =>
+  kind.profiles.map(({ labels, workloads }) => ({ kind, ...labels, carriers: ['Pod', ...workloads] })),
+);
+
+/** Several, where kinds share their labels. A label such as `job-name` proves nothing without its role label. */
+export function jobsNamedByLabels(object: JsonObject): { name: string; resource: JobKind }[] {
+  const fitting = LABELLINGS.filter(
+    ({ job, role, carriers }) =>
+      labelOf(object, job) &&
+      carriers.includes(kindOf(object)) &&
+      (job.includes('/') || (role && labelOf(object, role))),
+  );
+  const values = fitting.length > 1 ? Object.values(labelsOf(object)) : [];
+  const signed = fitting.filter(({ kind }) => values.includes(`${kind.kind.toLowerCase()}-controller`));
+  return (signed.length > 0 ? signed : fitting).map(({ job, kind }) => ({
+    name: labelOf(object, job) ?? '',
+    resource: kind,
+  }));
+}

@@ -1,0 +1,43 @@
+import { fatalFaults } from '../inventory/decoding.ts';
+import { isSuperseded } from '../inventory/failures.ts';
+import { kubectlCommand } from '../inventory/inventory.ts';
+import { isCopy } from '../inventory/job.ts';
+import { objectWord } from '../inventory/selection.ts';
+import { stringAt } from '../json/value.ts';
+import { trueCondition } from '../objects/conditions.ts';
+import { isTerminating } from '../objects/metadata.ts';
+import { complaintOf } from '../objects/outcome.ts';
+import { sentence, truncate } from '../text/phrases.ts';
+import { exampleJob } from './examples.ts';
+import { inJob } from './placing.ts';
+import type { Rule } from './rule.ts';
+
+export const jobFailed: Rule = {
+  id: 'job-failed',
+  category: 'runtime',
+  summary: 'A job that has failed, and has no pod left that says why.',
+  explanation: [
+    'A deadline, a backoff limit or a submission that failed leaves its reason only in the status, which is quoted. A failure that a later run of the same owner has overtaken is a note.',
+  ],
+  example: exampleJob({ state: 'Failed' }),
+  isLastResort: true,
+  yieldsTo: ['invalid-job', 'marked-invalid', 'replica-failed', 'shared-memory'],
+
+  check: ({ inventory }) =>
+    inventory.running
+      .filter((job) => job.stored && job.state === 'Failed' && !isTerminating(job.raw) && fatalFaults(job).length === 0)
+      .filter((job) => !job.nested.some((nested) => nested.state === 'Failed' && !isCopy(nested)))
+      .map((job) => {
+        const [said, reason] = [complaintOf(job.raw), stringAt(trueCondition(job.raw, 'Failed'), 'reason')];
+        return {
+          ...inJob(job),
+          severity: isSuperseded(job, inventory) ? 'info' : 'warning',
+          brief: reason ? `Failed: ${truncate(reason, 40)}` : 'Failed',
+          message: said
+            ? `The job has failed: ${sentence(truncate(said, 900))}`
+            : 'The job has failed, and does not say why.',
+          remedy: 'It will not run again by itself. Mend the cause, and submit it again.',
+          commands: [kubectlCommand(inventory, job.ref.namespace, 'describe', objectWord(job.ref))],
+        };
+      }),
+};

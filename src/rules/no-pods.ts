@@ -1,0 +1,46 @@
+import { kubectlCommand } from '../inventory/inventory.ts';
+import { objectWord } from '../inventory/selection.ts';
+import { ageOf, isUntouched, strandedJobs } from '../inventory/waiting.ts';
+import { complaintOf } from '../objects/outcome.ts';
+import { formatAge, sentence, truncate } from '../text/phrases.ts';
+import { exampleJob } from './examples.ts';
+import { inJob, isDump, restingOnAbsence } from './placing.ts';
+import type { Rule } from './rule.ts';
+
+export const noPods: Rule = {
+  id: 'no-pods',
+  category: 'stuck',
+  summary: 'A job that its operator has seen, and that has no pods after five minutes.',
+  explanation: [
+    'This is said only when no other rule knows why. It quotes what the status has to say. A dump without any pod is taken to have left them out, and gives no such finding.',
+  ],
+  example: `${exampleJob({ metadata: 'creationTimestamp: "2025-03-04T09:00:00Z"' })}---
+apiVersion: v1
+kind: Pod
+metadata: {name: unrelated, namespace: team-a}
+`,
+  isLastResort: true,
+  yieldsTo: [
+    ...['undecodable-value', 'invalid-job', 'invalid-template', 'missing-reference', 'creation-refused'],
+    ...['webhook-down', 'queued', 'operator-down', 'operator-log'],
+  ],
+
+  check: ({ inventory }) =>
+    strandedJobs(inventory)
+      .filter((job) => !isUntouched(job) && (!isDump(inventory) || inventory.graph.ofKind('Pod').length > 0))
+      .map((job) => {
+        const said = complaintOf(job.raw);
+        return restingOnAbsence(
+          {
+            ...inJob(job),
+            severity: 'warning',
+            brief: 'No pods',
+            message: `The job has no pods, ${formatAge(ageOf(job, inventory))} after it was created.`,
+            evidence: said ? [`Its status says: ${sentence(truncate(said, 600))}`] : [],
+            remedy: "Look at its events, and search the operator's log for its name. Waiting is unlikely to help.",
+            commands: [kubectlCommand(inventory, job.ref.namespace, 'describe', objectWord(job.ref))],
+          },
+          inventory,
+        );
+      }),
+};
