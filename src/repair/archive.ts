@@ -41,7 +41,7 @@ export function readArchiveDocument(document: Json | undefined, label: ArchiveLa
 export function checkArchive(document: unknown, label: ArchiveLabel): Archive {
   const object = at(document, 'object');
   if (!isObject(object) || !findKind(groupOf(object), kindOf(object))) throw untrusted(label, 'it holds no job');
-  const held = [groupOf(object), kindOf(object), namespaceOf(object), nameOf(object), uidOf(object)];
+  const held = [groupOf(object), kindOf(object), namespaceOf(object) ?? '', nameOf(object), uidOf(object)];
   if ([label.group, label.kind, label.namespace, label.name, label.uid].some((part, index) => part !== held[index])) {
     throw untrusted(label, 'it holds another object than the one it is filed under');
   }
