@@ -30,6 +30,7 @@ function inNamespace(namespace, env = {}) {
   const options = { kubeconfig: plane.kubeconfig, env: { XDG_STATE_HOME: `${plane.directory}/${namespace}`, ...env } };
   return {
     run: (...args) => mljob([...args, '-n', namespace], options),
+    undo: () => mljob(['undo', '--yes'], options),
     json: (...args) => mljobJson([...args, '-n', namespace], options),
   };
 }
@@ -94,7 +95,7 @@ async function findsAndFixes({ id, path }) {
 }
 
 async function holdsAndBringsBack({ id, path, sample }) {
-  const { job, target, namespace, run, json } = stored.get(`hold ${id}`);
+  const { job, target, namespace, run, json, undo } = stored.get(`hold ${id}`);
   const pods = await podUids(namespace);
   expect(pods).toHaveLength(sample().filter(({ kind }) => kind === 'Pod').length);
   expect((await json('list', target)).jobs).toMatchObject([
@@ -120,7 +121,7 @@ async function holdsAndBringsBack({ id, path, sample }) {
     async () => !(await api.read(job)) && (await podUids(namespace)).every((uid) => !pods.includes(uid)),
     20_000,
   );
-  await succeeds(run('undo', '--yes'));
+  await succeeds(undo());
   // The server labels a batch Job's template anew.
   const kept = path ? ['spec'] : ['spec', 'template', 'spec'];
   expect(at(await api.read(job), ...kept)).toEqual(at(restored, ...kept));
