@@ -18,7 +18,7 @@ export function withoutSymptoms(findings: readonly Finding[], rules: readonly Ru
   const lastResorts = new Set(rules.filter(({ isLastResort }) => isLastResort).map(({ id }) => id));
   const causesOn = groupBy(
     findings
-      .filter(({ rule }) => causes.has(rule))
+      .filter(({ rule, category }) => causes.has(rule) || causes.has(category))
       .flatMap((finding) => [finding.object, ...(finding.affected ?? [])].map((object) => ({ object, finding }))),
     ({ object }) => object,
   );
@@ -28,7 +28,7 @@ export function withoutSymptoms(findings: readonly Finding[], rules: readonly Ru
         .get(symptom.object)
         ?.some(
           ({ finding }) =>
-            yieldsTo.get(symptom.rule)?.includes(finding.rule) &&
+            yieldsTo.get(symptom.rule)?.some((name) => name === finding.rule || name === finding.category) &&
             (lastResorts.has(symptom.rule) || rankOf(finding) <= rankOf(symptom)),
         ),
   );

@@ -21,7 +21,7 @@ metadata: {name: unrelated, namespace: team-a}
 `,
   isLastResort: true,
   yieldsTo: [
-    ...['undecodable-value', 'invalid-job', 'invalid-template', 'missing-reference', 'creation-refused'],
+    ...['undecodable', 'invalid-job', 'invalid-template', 'missing-reference', 'creation-refused'],
     ...['webhook-down', 'queued', 'operator-down', 'operator-log'],
   ],
 

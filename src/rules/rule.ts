@@ -86,7 +86,7 @@ export interface Rule {
   example?: string;
   /** It makes requests even when all is well, or reads logs, so `list` does without it. */
   thorough?: boolean;
-  /** Rules that name the cause of what this one sees. Their finding on an object takes the place of this one's. */
+  /** Rules or categories that name the cause of what this one sees. Their finding on an object takes the place of this one's. */
   yieldsTo?: readonly string[];
   /** It only says that something is wrong, so it gives way even to a note of those rules. */
   isLastResort?: boolean;

@@ -7,6 +7,7 @@ import { decodeJob, tolerantRelease } from '../inventory/decoding.ts';
 import { schemaRequest } from '../inventory/evidence.ts';
 import type { Inventory } from '../inventory/inventory.ts';
 import type { Job } from '../inventory/job.ts';
+import { isUntouched } from '../inventory/waiting.ts';
 import { groupBy } from '../json/group.ts';
 import { memoize } from '../json/memoize.ts';
 import { samePath, startsWith } from '../json/path.ts';
@@ -123,9 +124,15 @@ function report(job: Job, violation: Violation, inventory: Inventory): Report | 
         ...advice,
         severity: 'error',
         message: `${mismatch} ${fate}.`,
-        impact: job.stored ? impactOf(job) : undefined,
+        ...(job.stored && reachOf(job, inventory)),
       }
     : { ...warning, ...advice, message: `${mismatch} The operator reads it all the same. ${outlook}` };
+}
+
+function reachOf(job: Job, { jobs }: Inventory): Pick<Report, 'impact' | 'affected'> {
+  const impact = impactOf(job);
+  const stalled = jobs.filter((other) => other.kind === job.kind && other !== job && isUntouched(other));
+  return { impact, affected: impact.scope === 'operator' ? stalled.map(({ ref }) => ref) : undefined };
 }
 
 /** Whether every release that is known to have this field takes the value, and so is laxer than its CRD. */

@@ -40,7 +40,7 @@ spec:
 `,
 
   yieldsTo: [
-    ...['invalid-job', 'invalid-template', 'creation-refused'],
+    ...['undecodable', 'invalid-job', 'invalid-template', 'creation-refused'],
     ...['webhook-down', 'queued', 'operator-down', 'operator-log'],
   ],
 

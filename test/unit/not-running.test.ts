@@ -1,8 +1,10 @@
+import { schemaViolation } from '../../src/rules/schema-violation.ts';
 import { findingsOf, NOW } from '../support/analyse.ts';
 import {
   casePath,
   CASES,
   container,
+  objectsIn,
   ownerReference,
   RUNNING,
   tfJob,
@@ -405,6 +407,17 @@ test('a role that depends on another is not held against quota or references bef
     'missing-reference',
   ]);
   expect(await digest([jobSet({ dependsOn: [{ name: 'train', status: 'Complete' }] }), ...others])).toEqual([]);
+});
+
+test('a job that its upgraded CRD shows to be undecodable is the one finding for those that wait', async () => {
+  const [crd, job] = objectsIn(schemaViolation.example);
+  const metadata = (name) => ({ name, uid: name, creationTimestamp: minutesAgo(60) });
+  const waiting = { ...job, metadata: metadata('waiting'), spec: { runtimeRef: job.spec.runtimeRef } };
+  expect(
+    (await findingsOf([crd, { ...job, metadata: metadata('old') }, waiting])).filter(
+      ({ rule }) => rule !== 'missing-reference',
+    ),
+  ).toMatchObject([{ rule: 'schema-violation', object: { name: 'old' }, affected: [{ name: 'waiting' }] }]);
 });
 
 test('a pod that a finalizer has held for long is reported, with its GPUs', async () => {
