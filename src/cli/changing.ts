@@ -10,7 +10,7 @@ import { describeAftermath } from '../repair/aftermath.ts';
 import { identify } from '../repair/cluster-identity.ts';
 import { execute, prepare } from '../repair/executor.ts';
 import { History } from '../repair/history.ts';
-import type { Plan, Planner } from '../repair/plan.ts';
+import { Needless, type Plan, type Planner } from '../repair/plan.ts';
 import type { Workspace } from '../repair/workspace.ts';
 import { printable } from '../text/printable.ts';
 import { reportFailure } from './failure.ts';
@@ -118,10 +118,15 @@ export async function carryOut(
 
 /** One job's refusal does not stop the others. Gives the worst exit status. */
 export async function inTurn(tasks: readonly (() => Promise<number>)[], { terminal }: Invocation): Promise<number> {
+  function report(error: unknown): number {
+    if (!(error instanceof Needless)) return reportFailure(error, terminal);
+    terminal.print([error.message, ...error.advice.map((command) => `  ${command}`)].map(printable));
+    return EXIT.ok;
+  }
   let worst: number = EXIT.ok;
   for (const [index, task] of tasks.entries()) {
     if (index > 0) terminal.print(['']);
-    worst = Math.max(worst, await task().catch((error: unknown) => reportFailure(error, terminal)));
+    worst = Math.max(worst, await task().catch(report));
   }
   return worst;
 }

@@ -3,15 +3,15 @@ import { suggestCommand } from '../inventory/inventory.ts';
 import type { Leftover } from '../inventory/ownership.ts';
 import { jobArguments } from '../inventory/selection.ts';
 import { isCalled } from '../kinds/registry.ts';
-import { describeRef, groupOf, kindOf, nameOf, refOf, type ObjectRef } from '../objects/metadata.ts';
+import { describeRef, groupOf, kindOf, nameOf, refOf, uidOf, type ObjectRef } from '../objects/metadata.ts';
 import { skippedLines } from '../output/skipped.ts';
 import type { DeleteOptions } from '../repair/plan-delete.ts';
 import { planLeftoverDelete } from '../repair/plan-leftover.ts';
-import type { Plan } from '../repair/plan.ts';
+import { Needless, type Plan } from '../repair/plan.ts';
+import { findInterrupted } from '../repair/resume.ts';
 import type { Workspace } from '../repair/workspace.ts';
 import { diagnose } from '../rules/diagnose.ts';
 import { rulesCalled } from '../rules/registry.ts';
-import { printable } from '../text/printable.ts';
 import { carryOut, inTurn, withWorkspace, type ChangeInvocation } from './changing.ts';
 import { scanCluster } from './session.ts';
 
@@ -24,37 +24,44 @@ export function deleteOrphans({ words, ...rest }: ChangeInvocation, options: Del
     const { findings, ignored, skipped } = await diagnose(context, rulesCalled('orphan'));
     terminal.notice(skippedLines(skipped, terminal.noticeStyle));
     const all = [...findings, ...(words.length > 0 ? ignored : [])].flatMap(({ leftovers = [] }) => leftovers);
-    const named = new Set(
-      await Promise.all(asKindAndName(words, all).map((word) => findLeftover(word, all, workspace))),
-    );
-    const passOver = (ref: ObjectRef, why: string): UserError =>
-      new UserError(
-        `${describeRef(ref)} ${why}, so it is deleted only when named`,
-        [suggestCommand(workspace, 'delete', '--orphans', ...jobArguments(ref))],
-        EXIT.ok,
-      );
-    const veto = ({ object, disruption }: Plan): UserError | undefined =>
-      named.size === 0 && disruption ? passOver(object, `is left alone: removing it ${disruption}`) : undefined;
+    const names = [...new Set(asKindAndName(words, all))];
+    const passOver = (ref: ObjectRef, why: string): Needless =>
+      new Needless(`${describeRef(ref)} is deleted only when named, as ${why}:`, [
+        suggestCommand(workspace, 'delete', '--orphans', ...jobArguments(ref)),
+      ]);
+    const veto = ({ object, disruption }: Plan): Needless | undefined =>
+      names.length === 0 && disruption ? passOver(object, `that ${disruption}`) : undefined;
+    const remove = (leftover: Leftover) => (): Promise<number> =>
+      names.length === 0 && leftover.byMarks
+        ? Promise.reject(passOver(refOf(leftover.object), 'it is known only by its marks'))
+        : carryOut(() => planLeftoverDelete(workspace, leftover, options), workspace, invocation, veto);
 
-    const remove = async (leftover: Leftover): Promise<number> => {
-      try {
-        if (named.size === 0 && leftover.byMarks) throw passOver(refOf(leftover.object), 'is known only by its marks');
-        return await carryOut(() => planLeftoverDelete(workspace, leftover, options), workspace, invocation, veto);
-      } catch (error) {
-        if (!(error instanceof UserError) || error.exitCode !== EXIT.ok) throw error;
-        terminal.print([`${error.message}:`, ...error.advice.map((line) => `  ${line}`)].map(printable));
-        return EXIT.ok;
-      }
-    };
-    if (all.length === 0)
-      terminal.notice([`No leftovers found${skipped.length > 0 ? ', among what could be read' : ''}.`]);
-    const status = await inTurn(
-      (named.size > 0 ? [...named] : all).map((leftover) => () => remove(leftover)),
-      invocation,
+    // What an interrupted run has already deleted is no longer found.
+    const rest = await findInterrupted(
+      workspace,
+      ({ command, object }) =>
+        command.includes('--orphans') &&
+        (query.namespace ?? object.namespace) === object.namespace &&
+        (names.length === 0 || names.some((word) => nameIn(word) === object.name)),
     );
+    const stillFound = (word: string): boolean =>
+      nameIn(word) !== rest?.object.name || all.some(({ object }) => nameOf(object) === nameIn(word));
+    const chosen =
+      names.length === 0
+        ? all
+        : await Promise.all(names.filter(stillFound).map((word) => findLeftover(word, all, workspace)));
+    const tasks = [
+      ...(rest ? [() => carryOut(() => Promise.resolve(rest), workspace, invocation)] : []),
+      ...[...new Set(chosen)].filter(({ object }) => uidOf(object) !== rest?.object.uid).map(remove),
+    ];
+    if (tasks.length === 0)
+      terminal.notice([`No leftovers found${skipped.length > 0 ? ', among what could be read' : ''}.`]);
+    const status = await inTurn(tasks, invocation);
     return context.inventory.snapshot.incomplete ? EXIT.couldNotRun : status;
   });
 }
+
+const nameIn = (word: string): string => word.slice(word.indexOf('/') + 1);
 
 /** `KIND NAME…` becomes `KIND/NAME…`. */
 function asKindAndName(words: readonly string[], all: readonly Leftover[]): readonly string[] {

@@ -10,7 +10,7 @@ import { describeRef, isTerminating, labelsOf, ownersOf, refOf, type ObjectRef }
 import { hasTimeToLive } from '../objects/outcome.ts';
 import { ownerNameOf, readOwner } from './owners.ts';
 import { findObject, plainBasisOf, readObject, type PlainObject } from './plain-object.ts';
-import { Refusal, type Plan } from './plan.ts';
+import { Needless, Refusal, type Plan } from './plan.ts';
 import type { Workspace } from './workspace.ts';
 
 const LONGEST_CHAIN = 10;
@@ -28,6 +28,8 @@ export async function planAdopt(workspace: Workspace, ref: ObjectRef, ownerWord:
   const object = await readObject(cluster, ref);
   const found = await findObject(cluster, ref.namespace ?? cluster.connection.namespace, ownerWord);
   const owner = refOf(found.raw);
+  if (ownersOf(object.raw).some(({ uid }) => uid === owner.uid))
+    throw new Needless(`${describeRef(owner)} already owns ${describeRef(ref)}.`);
   const obstacle = await obstacleTo(workspace, object, found);
   if (obstacle)
     throw new Refusal(`${describeRef(owner)} cannot adopt ${describeRef(ref)}: ${obstacle}`, ['Nothing was changed.']);
@@ -90,7 +92,7 @@ async function obstacleTo(
   if (selector && !meetsSelector(selector, labelsOf(object.raw)))
     return "the owner's selector does not match the pod, so its controller would let go of it at once";
   if (isQuarantined(object.raw)) return 'it belongs to a quarantined job, which `restore` brings back';
-  if (ownersOf(object.raw).some((present) => present.uid === refOf(owner.raw).uid)) return 'it already owns it';
+
   let above = [owner.raw];
   for (let steps = 0; steps < LONGEST_CHAIN && above.length > 0; steps++) {
     if (above.some((one) => refOf(one).uid === uid)) return 'the object would come to own itself';

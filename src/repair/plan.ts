@@ -98,6 +98,13 @@ export class Refusal extends UserError {
   }
 }
 
+/** No change is made, and that is no failure. Its advice is commands. */
+export class Needless extends UserError {
+  constructor(message: string, commands: readonly string[] = []) {
+    super(message, commands, EXIT.ok);
+  }
+}
+
 /** The job is no longer what the plan was made for. */
 export class Outdated extends Error {}
 

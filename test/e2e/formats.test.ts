@@ -32,10 +32,10 @@ function emptyState() {
 }
 
 /** A copy of the stored history. `rebind` points an entry at this test's cluster or file. */
-function storedState() {
+function storedState(folder = 'history') {
   const options = emptyState();
   const directory = join(options.env.XDG_STATE_HOME, 'kubectl-mljob/history');
-  cpSync(join(V1, 'history'), directory, { recursive: true });
+  cpSync(join(V1, folder), directory, { recursive: true });
   function rebind(id, from, to) {
     const path = join(directory, `${id}.json`);
     writeFileSync(path, readFileSync(path, 'utf8').replace(from, to));
@@ -43,7 +43,7 @@ function storedState() {
   return { options, rebind };
 }
 
-const storedEntry = (id) => parseJson(readFileSync(join(V1, 'history', `${id}.json`), 'utf8'));
+const storedEntry = (id, folder = 'history') => parseJson(readFileSync(join(V1, folder, `${id}.json`), 'utf8'));
 
 async function expectJobBack(envValue) {
   const live = await api.read(JOB);
@@ -98,6 +98,22 @@ describe('history v1', () => {
     rebind(QUARANTINE, storedEntry(QUARANTINE).cluster.uid, here.metadata.uid);
     expect(await undo()).toMatchObject({ status: 0 });
     await expectJobBack(envValueOf(JOB));
+  });
+
+  test('the entries of a deleted leftover, an adoption and a guard are listed, and the leftover comes back', async () => {
+    const { options, rebind } = storedState('history-of-objects');
+    const { history, skipped } = await mljobJson(['history'], options);
+    expect([history.map(({ action, state }) => `${action} ${state}`), skipped]).toEqual([
+      ['guard done', 'adopt done', 'delete done'],
+      [],
+    ]);
+    const { id, cluster, plan } = storedEntry(history[2].id, 'history-of-objects');
+    rebind(id, cluster.uid, (await api.get('/api/v1/namespaces/kube-system')).metadata.uid);
+    expect(await mljob(['undo', id, '--yes'], options)).toMatchObject({ status: 0 });
+    expect(await api.read(plan.before)).toMatchObject({
+      metadata: { labels: plan.before.metadata.labels },
+      spec: plan.before.spec,
+    });
   });
 
   test('a file entry is undone', async () => {

@@ -381,3 +381,30 @@ describe('on the screen', () => {
     expect(await ownersOf(place.pod)).toMatchObject([{ name: 'keeper' }]);
   });
 });
+
+test.each([
+  { args: ['delete', '--orphans'], isDone: isGoing },
+  { args: ['delete', '--orphans', 'pod/train-worker-0'], isDone: isGoing },
+  { args: ['adopt', 'pod/train-worker-0', '--owner', 'sa/default'], isDone: async (pod) => !!(await ownersOf(pod)) },
+  {
+    first: ['delete', '--orphans'],
+    args: ['undo'],
+    isDone: async (pod) => !(await api.read(pod)).metadata.annotations,
+  },
+])('$args, cut off before or after its write, is finished by running it again', async ({ first, args, isDone }) => {
+  for (const applied of [false, true]) {
+    const { run, pod } = await stage();
+    if (first) await run(...first, '--yes');
+    proxy.intercept = async ({ request, response, pass, fetch }) => {
+      if (!isWrite(request)) return pass();
+      if (applied) await fetch();
+      response.destroy();
+    };
+    expect(await run(...args, '--yes')).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('Nothing is lost'),
+    });
+    proxy.intercept = undefined;
+    expect([await run(...args, '--yes'), await isDone(pod)]).toMatchObject([{ status: 0, stderr: '' }, true]);
+  }
+});

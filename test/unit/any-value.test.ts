@@ -1,3 +1,4 @@
+import { RULES } from '../../src/rules/registry.ts';
 import fc from 'fast-check';
 import { diffJob } from '../../src/diff/diff-job.ts';
 import { differenceJson } from '../../src/output/diff-json.ts';
@@ -11,7 +12,7 @@ import { diagnose } from '../../src/rules/diagnose.ts';
 import { summariseJobs } from '../../src/rules/job-summary.ts';
 import { printable } from '../../src/text/printable.ts';
 import { contextOf, NOW } from '../support/analyse.ts';
-import { recording } from '../support/fixtures.ts';
+import { caseObjects, CASES, objectsIn, recording } from '../support/fixtures.ts';
 import { pathsIn, replaceAt } from '../support/mutate.ts';
 
 const HOSTILE = [
@@ -21,7 +22,13 @@ const HOSTILE = [
   '__proto__',
   '',
   -1,
+  0.5,
+  2 ** 31 - 1,
+  2n ** 63n,
   1e308,
+  '1e400',
+  '275760-09-14T00:00:00Z',
+  'constructor',
   { ['__proto__']: { '\x9b': [null] } },
   [null],
   [[]],
@@ -74,4 +81,19 @@ test.each([
     expect(printable(result.text)).toBe(result.text);
   });
   await fc.assert(property, { seed: 20, numRuns: Number(process.env.RUNS ?? 100) });
+});
+
+test("in any case or rule's example, of whatever kind, any value anywhere throws nothing and stays text", async () => {
+  const inputs = [
+    ...CASES.map(({ id }) => caseObjects(id)),
+    ...RULES.flatMap(({ example }) => (example ? [objectsIn(example)] : [])),
+  ];
+  const place = fc
+    .constantFrom(...inputs)
+    .chain((objects) => fc.tuple(fc.constant(objects), fc.constantFrom(...pathsIn(objects).slice(1))));
+  const property = fc.asyncProperty(place, anyValue, async ([objects, path], value) => {
+    const { text } = await runCommands(replaceAt(objects, path, value));
+    expect(printable(text)).toBe(text);
+  });
+  await fc.assert(property, { seed: 21, numRuns: 10 * Number(process.env.RUNS ?? 100) });
 });
