@@ -7,11 +7,12 @@ import { skippedLines } from '../output/skipped.ts';
 import type { Overview } from '../repair/monitor.ts';
 import { entriesHere } from '../repair/workspace.ts';
 import { printable } from '../text/printable.ts';
-import { Actions, failureContent, type Surroundings } from './actions.ts';
+import { Actions } from './actions.ts';
 import { helpContent } from './bindings.ts';
 import { Cancelled } from './choices.ts';
 import { allItems, currentItem, cursorIndex, hasProblem, jobItems, visibleItems, type Item } from './items.ts';
 import { edited, moved, type Key } from './keys.ts';
+import { failureContent, type Surroundings } from './plan-runner.ts';
 import { bodyRows, TABS, VIEWS, type State, type Store } from './store.ts';
 import { detailLines, previewLines } from './tabs.ts';
 

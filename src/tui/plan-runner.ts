@@ -1,0 +1,121 @@
+// Takes plans through their dialogs: the decisions that they need, the preview, the confirmation and the result.
+import type { Environment } from '../cluster/kubeconfig.ts';
+import { UserError } from '../errors.ts';
+import { suggestCommand } from '../inventory/inventory.ts';
+import { paragraph } from '../output/layout.ts';
+import { planLines, planTitle } from '../output/plan-text.ts';
+import { describeAftermath } from '../repair/aftermath.ts';
+import { ChoiceNeeded, type Setting } from '../repair/edits.ts';
+import { execute, prepare } from '../repair/executor.ts';
+import type { ClusterEntry } from '../repair/history.ts';
+import { Refusal, type Plan, type Planner } from '../repair/plan.ts';
+import type { Workspace } from '../repair/workspace.ts';
+import { capitalise, count } from '../text/phrases.ts';
+import { printable } from '../text/printable.ts';
+import { Cancelled, pickSettings } from './choices.ts';
+import type { Content, Dialogs } from './dialogs.ts';
+
+/** What the user has decided so far. A refusal can add to it. */
+interface Decisions {
+  settings: Setting[];
+  recreate?: boolean;
+  force?: boolean;
+}
+
+export type Attempt = (decisions: Decisions) => Promise<Plan>;
+
+export interface Surroundings {
+  workspace: Workspace;
+  dialogs: Dialogs;
+  env: Environment;
+  /** Gives the terminal to another program meanwhile. */
+  suspend: (task: () => void) => void;
+  onChanged: (entry: ClusterEntry) => void;
+}
+
+const OFFERS = { recreate: 'Replace the job instead, and keep its pods', force: 'Go on, and let it run again' };
+
+export const failureContent =
+  (error: UserError): Content =>
+  (style) =>
+    [`${capitalise(error.message)}.`, ...error.advice].flatMap((text) => [...paragraph(text, '  ', style), '']);
+
+export class PlanRunner {
+  constructor(private readonly around: Surroundings) {}
+
+  async carryOut(verb: string, attempts: readonly Attempt[], isDestructive = false): Promise<void> {
+    const { workspace, dialogs } = this.around;
+    const approved: { plan: Plan; planner: Planner }[] = [];
+    for (const attempt of attempts) approved.push(await this.#plan(verb, attempt));
+    const [first] = approved;
+    if (!first) return;
+
+    const isBulk = approved.length > 1;
+    const title = isBulk
+      ? `${verb} ${count(approved.length, approved.some(({ plan }) => plan.plain) ? 'object' : 'job')}`
+      : planTitle(first.plan);
+    const body: Content = (style) =>
+      approved
+        .flatMap(({ plan }) => [
+          ...(isBulk ? [style.bold(planTitle(plan))] : []),
+          ...planLines(plan, style),
+          `  ${style.dim('Same as:')} ${printable(suggestCommand(workspace, ...plan.command))}`,
+          '',
+        ])
+        .slice(0, -1);
+    const word = isBulk
+      ? `${verb.toLowerCase()} ${approved.length}`
+      : isDestructive
+        ? first.plan.object.name
+        : undefined;
+    if (!(await dialogs.confirm(title, body, word))) throw new Cancelled();
+
+    const reports: Content[] = [];
+    let failures = 0;
+    await dialogs.wait(title, async (progress) => {
+      for (const { plan, planner } of approved) {
+        reports.push(
+          await this.#execute(plan, planner, progress).catch((error: unknown) => {
+            if (!(error instanceof UserError)) throw error;
+            failures++;
+            return failureContent(error);
+          }),
+        );
+      }
+    });
+    await dialogs.show(
+      `${failures === 0 ? 'Done' : failures === approved.length ? 'Failed' : 'Partly done'}: ${title}`,
+      (style) => reports.flatMap((report) => report(style)),
+    );
+  }
+
+  async #execute(plan: Plan, planner: Planner, progress: (text: string) => void): Promise<Content> {
+    const { workspace, onChanged } = this.around;
+    const { entry, notes } = await execute(plan, planner, workspace, progress);
+    onChanged(entry);
+    const facts = [...notes, ...(await describeAftermath(workspace, entry))];
+    return (style) => [...facts.flatMap((fact) => paragraph(fact, '  ', style)), ''];
+  }
+
+  /** Plans, asking for whatever decision the planner turns out to need. */
+  async #plan(
+    verb: string,
+    attempt: Attempt,
+    decisions: Decisions = { settings: [] },
+  ): Promise<{ plan: Plan; planner: Planner }> {
+    const { workspace, dialogs } = this.around;
+    const planner: Planner = () => attempt(decisions);
+    try {
+      return { planner, plan: await dialogs.wait(verb, () => prepare(planner, workspace)) };
+    } catch (error) {
+      if (error instanceof ChoiceNeeded) {
+        const settings = [...decisions.settings, ...(await pickSettings(dialogs, error.job, error.findings, []))];
+        return this.#plan(verb, attempt, { ...decisions, settings });
+      }
+      if (!(error instanceof Refusal) || !error.overcomeBy || decisions[error.overcomeBy]) throw error;
+      const body = failureContent(new UserError(error.message));
+      if ((await dialogs.pick(verb, body, ['Cancel', OFFERS[error.overcomeBy]])) !== 1) throw new Cancelled();
+      return this.#plan(verb, attempt, { ...decisions, [error.overcomeBy]: true });
+    }
+  }
+}
