@@ -36,12 +36,11 @@ export class Client {
     return Date.now() + this.transport.clockOffsetMs;
   }
 
-  /** `onText` sees a good reply before it is parsed. */
-  send(request: Request, onText?: (text: string) => Promise<void>): Promise<JsonObject> {
+  /** `prepare` gets the text of a good reply, and gives what is to be parsed. */
+  send(request: Request, prepare?: (text: string) => Promise<string>): Promise<JsonObject> {
     return this.#exchange(request, async (response) => {
       const text = await this.#readText(response);
-      if (response.statusCode === 200) await onText?.(text);
-      return bodyOf(response, text);
+      return bodyOf(response, prepare && response.statusCode === 200 ? await prepare(text) : text);
     });
   }
 

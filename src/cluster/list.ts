@@ -14,6 +14,8 @@ export interface ListOptions {
   mayLag?: boolean;
   /** Drops the server's warnings, such as that a kind is deprecated. */
   quiet?: boolean;
+  /** Applied to the text of each page, so that what it drops is never parsed. */
+  trim?: (page: string) => string;
   /** Applied page by page, so that what it drops is never all in memory. */
   keep?: (item: JsonObject) => JsonObject | undefined;
 }
@@ -78,14 +80,18 @@ function pager(client: Client, endpoint: Endpoint, options: ListOptions): (token
     const query = { limit: String(PAGE_SIZE), continue: token, labelSelector, fieldSelector, resourceVersion };
     return client.send({ path, quiet, query, accept }, async (text) => {
       const next = guessToken(text);
-      if (next === undefined || next === token || ahead.has(next)) return;
-      const page = request(next);
-      // It is awaited later, or never if the guess was wrong.
-      page.catch(() => undefined);
-      ahead.set(next, page);
-      // Lets the request leave before parsing takes the thread.
-      await nextTurn();
+      if (next !== undefined && next !== token && !ahead.has(next)) await readAhead(next);
+      return options.trim?.(text) ?? text;
     });
+  }
+
+  function readAhead(token: string): Promise<void> {
+    const page = request(token);
+    // It is awaited later, or never if the guess was wrong.
+    page.catch(() => undefined);
+    ahead.set(token, page);
+    // Lets the request leave before parsing takes the thread.
+    return nextTurn();
   }
 
   return (token) => {

@@ -11,7 +11,7 @@ import { WORKLOADS } from '../kinds/resources.ts';
 import { listed } from '../text/phrases.ts';
 import { mergeSkipped } from './evidence.ts';
 import type { Query } from './inventory.ts';
-import { leanObjects } from './lean.ts';
+import { sharingWithNeighbour, withoutSoleWriters } from './lean.ts';
 import type { Skipped, Snapshot } from './snapshot.ts';
 
 /** A snapshot, with the listings that a watch can go on from. */
@@ -164,13 +164,14 @@ export class Scan {
   }
 
   async #list(resource: ResourceName, versions: readonly Endpoint[], options: ListOptions): Promise<boolean> {
-    const slim = this.options.lean ? leanObjects() : undefined;
+    const share = this.options.lean ? sharingWithNeighbour() : undefined;
+    const trim = this.options.lean && resource === PODS ? withoutSoleWriters : undefined;
     const keep = (item: JsonObject): JsonObject => {
       this.options.onObject?.();
-      return slim?.(item) ?? item;
+      return share?.(item) ?? item;
     };
     const listing = await this.#attempt(resource, () =>
-      listFirstWorking(this.cluster.client, versions, { ...options, keep }),
+      listFirstWorking(this.cluster.client, versions, { ...options, keep, trim }),
     );
     if (listing) this.#listings.set(keyOf(resource, options), listing);
     if (listing?.fallback) {

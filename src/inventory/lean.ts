@@ -1,20 +1,36 @@
 // A scan that only reports need not hold objects whole. Repairs archive them and the screen shows them, so those do.
 import { shareParts } from '../json/share.ts';
-import { at, listAt, objectAt, type JsonObject } from '../json/value.ts';
-import { finalizersOf, kindOf } from '../objects/metadata.ts';
+import type { JsonObject } from '../json/value.ts';
 
 /** Gives the filter for one listing. Neighbours in a list are mostly replicas of one job, and so much alike. */
-export function leanObjects(): (object: JsonObject) => JsonObject {
+export function sharingWithNeighbour(): (object: JsonObject) => JsonObject {
   let previous: JsonObject = {};
   return (object) => {
-    if (kindOf(object) === 'Pod' && !wasTouched(object)) objectAt(object, 'metadata').managedFields = [];
     shareParts(object, previous);
     return (previous = object);
   };
 }
 
-/** managedFields are half of a pod, and are read only to tell who changed it after its creator, or who holds it. */
-function wasTouched(pod: JsonObject): boolean {
-  const writers = listAt(pod, 'metadata', 'managedFields').filter((entry) => at(entry, 'subresource') !== 'status');
-  return writers.length > 1 || finalizersOf(pod).length > 0;
+// Both hold a bare quote, and so cannot be part of a string.
+const START = ',"managedFields":[';
+const END = ']},"spec":{';
+
+/**
+ * A page of pods without the managedFields of those that only their creator has written. These are half the cost of
+ * parsing, and are read only to tell who changed a pod. Text that is not laid out as the API server does it stays whole.
+ */
+export function withoutSoleWriters(page: string): string {
+  const kept: string[] = [];
+  let from = 0;
+  for (let start = page.indexOf(START); start !== -1; start = page.indexOf(START, start + 1)) {
+    const end = page.indexOf(']', start);
+    if (start < from || !page.startsWith(END, end) || hasSecondWriter(page.slice(start, end))) continue;
+    kept.push(page.slice(from, start));
+    from = end + 1;
+  }
+  return [...kept, page.slice(from)].join('');
+}
+
+function hasSecondWriter(entries: string): boolean {
+  return ['"f:spec":', '"f:metadata":'].some((key) => entries.includes(key, entries.indexOf(key) + 1));
 }
