@@ -50,6 +50,8 @@ const { metafile } = await build({
   target: 'node20',
   // As literals, such patterns are compiled when their file is parsed, even if they never run.
   supported: { 'regexp-set-notation': false },
+  // The same code without a look at the environment for every token, where LOG_TOKENS would print a kubeconfig.
+  alias: { yaml: './node_modules/yaml/browser/index.js' },
   define: { 'process.env.NODE_ENV': '"production"' },
   // Bundled CommonJS libraries still call require() for Node's own modules.
   banner: {
