@@ -9,6 +9,7 @@ import type { Inventory } from '../src/inventory/inventory.ts';
 import { documentLines } from '../src/output/document.ts';
 import { jobNames, jobsJson, jobTable, type Row } from '../src/output/job-table.ts';
 import { skippedLines } from '../src/output/skipped.ts';
+import type { Quarantine } from '../src/repair/quarantine-store.ts';
 
 export default defineCommand({
   name: 'list',
@@ -65,15 +66,16 @@ export default defineCommand({
         watchRows(cluster, await queryFor(invocation, cluster), terminal, print),
       );
     }
-    return withJobs(invocation, async (context, cluster) => {
-      const { inventory } = context;
-      const rows = await listRows(
-        context,
-        cluster ? await visibleQuarantines(cluster, inventory.query.namespace, terminal) : [],
-      );
-      print(rows, rows, inventory, true);
-      terminal.notice(skippedLines(inventory.skipped, terminal.noticeStyle));
-      return EXIT.ok;
-    });
+    return withJobs<Quarantine[]>(
+      invocation,
+      async (context, quarantines) => {
+        const { inventory } = context;
+        const rows = await listRows(context, quarantines ?? []);
+        print(rows, rows, inventory, true);
+        terminal.notice(skippedLines(inventory.skipped, terminal.noticeStyle));
+        return EXIT.ok;
+      },
+      (cluster, { namespace }) => visibleQuarantines(cluster, namespace, terminal),
+    );
   },
 });

@@ -111,20 +111,28 @@ function haveAllTheirPods(jobs: readonly Job[]): boolean {
   return summariseJobs(jobs, []).every(({ pods }) => !!pods.desired && pods.existing === pods.desired);
 }
 
-/** Reads the files that `-f` names, or else the cluster. A partial read exits with 2, after `use` has printed the rest. */
-export async function withJobs(
+/**
+ * Reads the files that `-f` names, or else the cluster, and `alongside` that whatever else the command needs from it.
+ * A partial read exits with 2, after `use` has printed the rest.
+ */
+export async function withJobs<Extra>(
   invocation: Invocation,
-  use: (context: Context, cluster?: Cluster) => Promise<number>,
+  use: (context: Context, extra?: Extra) => Promise<number>,
+  alongside?: (cluster: Cluster, query: Query) => Promise<Extra>,
 ): Promise<number> {
-  const finish = async (context: Context, cluster?: Cluster): Promise<number> => {
-    const status = await use(context, cluster);
+  const finish = async (context: Context, extra?: Extra): Promise<number> => {
+    const status = await use(context, extra);
     return context.inventory.snapshot.incomplete ? EXIT.couldNotRun : status;
   };
   const { filename, recursive } = invocation.flags;
   if (!filename) {
-    return withCluster(invocation, async (cluster) =>
-      finish(await scanCluster(invocation, cluster, await queryFor(invocation, cluster), true), cluster),
-    );
+    return withCluster(invocation, async (cluster) => {
+      const query = await queryFor(invocation, cluster);
+      const [context, extra] = [scanCluster(invocation, cluster, query, true), alongside?.(cluster, query)];
+      // If both fail, the scan says better what is wrong.
+      extra?.catch(() => undefined);
+      return finish(await context, await extra);
+    });
   }
   const { manifest, log } = invocation.flags;
   if ([filename, manifest, log].filter((paths) => [paths].flat().includes('-')).length > 1) {
