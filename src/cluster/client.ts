@@ -46,8 +46,7 @@ export class Client {
 
   /** For what describes the API itself, which is large, the same for every user, and seldom changes. */
   sendCached(request: Pick<Request, 'path' | 'accept'>): Promise<JsonObject> {
-    const { origin, pathname } = this.connection.server;
-    const url = origin + pathname + request.path;
+    const url = this.#urlOf(request.path);
     const known = this.cache?.read(url);
     return this.#exchange({ ...request, etag: known?.etag }, async (response) => {
       const text = await this.#readText(response);
@@ -57,6 +56,12 @@ export class Client {
       if (response.headers.etag) this.cache?.write(url, { etag: response.headers.etag, text });
       return body;
     });
+  }
+
+  /** What `sendCached` got last time. It may be out of date. */
+  lastReply(path: string): JsonObject | undefined {
+    const known = this.cache?.read(this.#urlOf(path));
+    return known && parseObject(known.text);
   }
 
   async readReply(response: IncomingMessage): Promise<JsonObject> {
@@ -84,6 +89,11 @@ export class Client {
         await sleep(pause, undefined, { signal }).catch(() => undefined);
       }
     }
+  }
+
+  #urlOf(path: string): string {
+    const { origin, pathname } = this.connection.server;
+    return origin + pathname + path;
   }
 
   #readText(response: IncomingMessage): Promise<string> {

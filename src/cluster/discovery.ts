@@ -11,6 +11,7 @@ export interface ServedResource extends Endpoint {
   hasStatusSubresource: boolean;
 }
 
+const INDEX_PATH = '/apis';
 const AGGREGATED = ['v2', 'v2beta1']
   .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`)
   .concat('application/json')
@@ -22,6 +23,15 @@ export class Discovery {
   readonly #groups = new Map<string, Promise<ServedResource[]>>();
 
   constructor(private readonly client: Client) {}
+
+  /** As it was at the last run, if that is known. It serves only to start a request before the answer is in. */
+  static remembered(client: Client): Discovery | undefined {
+    const index = client.lastReply(INDEX_PATH);
+    if (!index) return undefined;
+    const discovery = new Discovery(client);
+    discovery.#index = Promise.resolve(index);
+    return discovery;
+  }
 
   async groupNames(): Promise<string[]> {
     const index = await this.#loadIndex();
@@ -42,7 +52,7 @@ export class Discovery {
   }
 
   #loadIndex(): Promise<JsonObject> {
-    return (this.#index ??= this.client.sendCached({ path: '/apis', accept: AGGREGATED }).then(
+    return (this.#index ??= this.client.sendCached({ path: INDEX_PATH, accept: AGGREGATED }).then(
       (index) => {
         if (!at(index, 'items') && !at(index, 'groups')) throw this.#unusable('its reply lists no API groups');
         return index;

@@ -1,4 +1,4 @@
-import type { ServedResource } from '../cluster/discovery.ts';
+import { Discovery, type ServedResource } from '../cluster/discovery.ts';
 import { PODS, type Cluster } from '../cluster/cluster.ts';
 import { hasStatus, NetworkError, RequestError } from '../cluster/errors.ts';
 import { listFirstWorking, type Listing, type ListOptions } from '../cluster/list.ts';
@@ -27,7 +27,7 @@ export function describeFailure(error: RequestError): string {
 
 /** For a job kind, the versions we know come first, newest first, since an older one may show less of the object. */
 export async function endpointsOf(
-  cluster: Cluster,
+  cluster: Pick<Cluster, 'discovery'>,
   resource: Pick<ResourceName, 'group' | 'kind'>,
 ): Promise<ServedResource[]> {
   const served = await cluster.discovery.versionsOf(resource);
@@ -42,6 +42,7 @@ export interface ScanOptions {
   lean?: boolean;
 }
 
+type Versions = readonly (Endpoint & { namespaced?: boolean })[];
 type Filter = Pick<ListOptions, 'labelSelector' | 'fieldSelector'>;
 
 const keyOf = (resource: ResourceName, { labelSelector, fieldSelector }: Filter): string =>
@@ -69,6 +70,8 @@ export class Scan {
   readonly #skipped: Skipped[] = [];
   readonly #failures: RequestError[] = [];
   readonly #listings = new Map<string, Listing>();
+  readonly #remembered: Discovery | undefined;
+  readonly #fetches = new Map<string, Promise<Listing>>();
   readonly #reads = new Map<string, Promise<boolean>>();
   readonly #versions = new Map<JobKind, Promise<ServedResource[] | undefined>>();
   readonly #readable = new Set<JobKind>();
@@ -79,7 +82,9 @@ export class Scan {
     private readonly cluster: Cluster,
     private readonly query: Pick<Query, 'selection' | 'namespace'>,
     private readonly options: ScanOptions,
-  ) {}
+  ) {
+    this.#remembered = Discovery.remembered(cluster.client);
+  }
 
   async readPods(filter: Filter = {}): Promise<void> {
     if (!(await this.#read(PODS, [PODS], filter))) this.#podsKnown = false;
@@ -91,8 +96,10 @@ export class Scan {
   }
 
   async readJobs(kind: JobKind, filter: Filter = {}): Promise<boolean> {
-    const versions = await this.#versionsOf(kind);
-    const readable = !!versions?.[0] && (await this.#read(kind, versions, filter, versions[0].namespaced));
+    const discovered = this.#versionsOf(kind);
+    this.#fetchOnAGuess(kind, filter).catch(() => undefined);
+    const versions = await discovered;
+    const readable = !!versions?.[0] && (await this.#read(kind, versions, filter));
     if (readable) this.#readable.add(kind);
     return readable;
   }
@@ -149,31 +156,42 @@ export class Scan {
     return versions;
   }
 
+  /** Saves the wait for discovery. The listing counts only if discovery then asks for just the same. */
+  async #fetchOnAGuess(kind: JobKind, filter: Filter): Promise<void> {
+    const versions = this.#remembered ? await endpointsOf({ discovery: this.#remembered }, kind) : [];
+    if (versions[0]) await this.#fetch(kind, versions, filter);
+  }
+
   /** Once, though a resource can be both a kind of job and another kind's workload. */
-  #read(
-    resource: ResourceName,
-    versions: readonly Endpoint[],
-    filter: Filter = {},
-    namespaced = true,
-  ): Promise<boolean> {
+  #read(resource: ResourceName, versions: Versions, filter: Filter = {}): Promise<boolean> {
     const key = keyOf(resource, filter);
-    const namespace = namespaced ? this.query.namespace : undefined;
-    const started = this.#reads.get(key) ?? this.#list(resource, versions, { ...filter, namespace });
+    const started = this.#reads.get(key) ?? this.#record(resource, key, this.#fetch(resource, versions, filter));
     this.#reads.set(key, started);
     return started;
   }
 
-  async #list(resource: ResourceName, versions: readonly Endpoint[], options: ListOptions): Promise<boolean> {
-    const share = this.options.lean ? sharingWithNeighbour() : undefined;
-    const trim = this.options.lean && resource === PODS ? withoutSoleWriters : undefined;
-    const keep = (item: JsonObject): JsonObject => {
-      this.options.onObject?.();
-      return share?.(item) ?? item;
+  #fetch(resource: ResourceName, versions: Versions, filter: Filter): Promise<Listing> {
+    const { lean, onObject } = this.options;
+    const namespace = versions[0]?.namespaced === false ? undefined : this.query.namespace;
+    const key = [
+      keyOf(resource, filter),
+      ...versions.map((version) => `${version.version}/${version.plural}`),
+      namespace,
+    ].join(' ');
+    const share = lean ? sharingWithNeighbour() : undefined;
+    const options = {
+      ...{ ...filter, namespace },
+      trim: lean && resource === PODS ? withoutSoleWriters : undefined,
+      keep: (item: JsonObject) => (onObject?.(), share?.(item) ?? item),
     };
-    const listing = await this.#attempt(resource, () =>
-      listFirstWorking(this.cluster.client, versions, { ...options, keep, trim }),
-    );
-    if (listing) this.#listings.set(keyOf(resource, options), listing);
+    const listing = this.#fetches.get(key) ?? listFirstWorking(this.cluster.client, versions, options);
+    this.#fetches.set(key, listing);
+    return listing;
+  }
+
+  async #record(resource: ResourceName, key: string, fetched: Promise<Listing>): Promise<boolean> {
+    const listing = await this.#attempt(resource, () => fetched);
+    if (listing) this.#listings.set(key, listing);
     if (listing?.fallback) {
       const reason = `listed as ${listing.endpoint.version} instead: ${listing.fallback.reason}`;
       this.#skipped.push({ what: `${resourceId(resource)} as ${listing.fallback.version}`, reason });

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startControlPlane } from '../support/control-plane.ts';
-import { installCrd, openCrd, OPEN_SCHEMA } from '../support/crds.ts';
+import { installCrd, openCrd, OPEN_SCHEMA, removeCrd } from '../support/crds.ts';
 import { caseObjects, container, recording, RUNNING, tfJob, workerPod } from '../support/fixtures.ts';
 import { scene } from '../support/repairs.ts';
 import { markRunning, podsIn, replay } from '../support/replay.ts';
@@ -21,7 +21,7 @@ beforeAll(async () => {
 });
 
 beforeEach(() => {
-  proxy.requests = [];
+  Object.assign(proxy, { intercept: undefined, requests: [] });
   home = scratchDirectory();
 });
 afterEach(() => home.remove());
@@ -175,6 +175,28 @@ describe('the cache', () => {
 
   test('may be unwritable', async () => {
     expect(await run(['doctor', '--cache-dir', home.write('a-file', '')])).toEqual(await run(['doctor']));
+  });
+
+  test('lets the jobs be asked for before discovery has answered, and once only', async () => {
+    const first = await run(['list']);
+    const jobRequests = () => proxy.requests.filter(({ url }) => url.includes('/tfjobs?'));
+    proxy.intercept = async ({ request, pass }) => {
+      if (request.url === '/apis') await waitFor('the request for jobs', () => jobRequests().length > 0, 20_000);
+      return pass();
+    };
+    expect([await run(['list']), jobRequests().length]).toEqual([first, 1]);
+  });
+
+  test('makes no fault of a kind that has gone', async () => {
+    const crd = openCrd('PaddleJob', ['v1']);
+    await installCrd(plane.api, crd);
+    const first = await run(['list']);
+    await removeCrd(plane.api, crd);
+    await waitFor(
+      'discovery to drop it',
+      async () => !JSON.stringify(await plane.api.get('/apis/kubeflow.org/v1')).includes('Paddle'),
+    );
+    expect(await run(['list'])).toEqual({ ...first, status: 0, skipped: [] });
   });
 
   test('hides neither a new kind nor a new field', async () => {
