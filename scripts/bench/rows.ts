@@ -75,6 +75,8 @@ export async function scan(bench, { withKubectl }) {
 }
 
 export function scanRows(tenth, full, addedJobs) {
+  const growthOf = (name) => full[name].milliseconds / tenth[name].milliseconds;
+  const growthCell = (name) => `${growthOf(name).toFixed(1)}× from ${time(tenth[name])}`;
   const rows = SCANS.flatMap((command) => {
     const [work, results] = [`\`${command} -A\``, byBuild((build) => full[`${command} ${build}`])];
     const kubectl = {
@@ -84,23 +86,21 @@ export function scanRows(tenth, full, addedJobs) {
       target: '0.2×',
       limits: both(0.2),
     };
-    const growth = BUILDS.map((build) => {
-      const small = tenth[`${command} ${build}`];
-      const ratio = results[build].milliseconds / small.milliseconds;
-      return judged(`${ratio.toFixed(1)}× ${time(small)}`, ratio <= 11);
-    });
+    const growth = BUILDS.map((build) =>
+      judged(growthCell(`${command} ${build}`), growthOf(`${command} ${build}`) <= 11),
+    );
     return [
       ratioRow({ work, results, label: 'bare read', baseline: full.bare, target: '1.5×', limits: both(1.5) }),
       ratioRow({ ...kubectl, work }),
       ratioRow({ ...kubectl, work: `${work}, peak memory`, unit: 'megabytes' }),
-      [`${work}, ten times the jobs`, 'a tenth of the cluster', ...growth, '11×'],
+      [`${work}, ten times the jobs`, `bare read: ${growthCell('bare')}`, ...growth, '11×'],
     ];
   });
   // A page holds 500 objects, which is 100 jobs with their pods. Twice that leaves room for evidence.
   const requests = full.requests.map((count, index) =>
     judged(`${tenth.requests[index]} → ${count}`, count - tenth.requests[index] <= addedJobs / 50),
   );
-  return [...rows, ['`doctor -A`, read requests', 'a tenth of the cluster', ...requests, 'grow with pages']];
+  return [...rows, ['`doctor -A`, read requests at ten times the jobs', '', ...requests, 'grow with pages']];
 }
 
 const scoreCell = ({ planted, found, unexpected }) =>
