@@ -1,18 +1,18 @@
 import * as Flags from '@oclif/core/flags';
+import manifest from '../package.json' with { type: 'json' };
 import { defineCommand, usageError } from '../src/cli/command.ts';
 import { connectionFlags, fileFlags, manifestFlag, probeFlag, selectionFlags } from '../src/cli/flags.ts';
 import { noJobsNotice, withJobs } from '../src/cli/session.ts';
 import { EXIT } from '../src/errors.ts';
+import { readLogFile } from '../src/files/log-file.ts';
 import { guardAdvice } from '../src/guard/advice.ts';
 import { outermost } from '../src/inventory/inventory.ts';
-import manifest from '../package.json' with { type: 'json' };
-import { readLogFile } from '../src/files/log-file.ts';
 import { traceLog } from '../src/logs/operator-logs.ts';
-import { logMatchesReport, logMatchJson } from '../src/output/log-matches.ts';
-import { sarifLog } from '../src/output/sarif.ts';
 import { documentLines, jsonLines } from '../src/output/document.ts';
 import { findingJson } from '../src/output/findings-json.ts';
 import { findingsReport, findingsSummary } from '../src/output/findings-text.ts';
+import { logMatchesReport, logMatchJson } from '../src/output/log-matches.ts';
+import { sarifLog } from '../src/output/sarif.ts';
 import { skippedLines } from '../src/output/skipped.ts';
 import { diagnose } from '../src/rules/diagnose.ts';
 import { chooseRules } from '../src/rules/registry.ts';
@@ -63,6 +63,10 @@ export default defineCommand({
         () => 'Gathering evidence...',
         diagnose(context, rules),
       );
+      const { kindsNamed, targets } = inventory.query.selection;
+      // A cluster's runtimes are in sight from any namespace, even one that does not exist.
+      const countsBlueprints = kindsNamed || targets.length > 0 || inventory.snapshot.from === 'files';
+      const checked = outermost(inventory).filter(({ kind }) => countsBlueprints || !kind.isBlueprint).length;
       const matches = log && (await traceLog(log, context));
       if (matches && !flags.output) terminal.print(logMatchesReport(matches, terminal.style));
       if (flags.output === 'sarif') {
@@ -75,11 +79,11 @@ export default defineCommand({
           logMatches: matches?.map(logMatchJson),
         };
         terminal.print(documentLines(flags.output, body, skipped));
-      } else if (inventory.selected.length === 0 && findings.length === 0) {
+      } else if (checked === 0 && findings.length === 0) {
         terminal.notice([noJobsNotice(inventory)]);
       } else {
         terminal.print(findingsReport(findings, inventory.snapshot.now, terminal.style));
-        terminal.print([findingsSummary(findings, ignored.length, outermost(inventory).length, skipped.length === 0)]);
+        terminal.print([findingsSummary(findings, ignored.length, checked, skipped.length === 0)]);
         terminal.print(guardAdvice(findings, inventory));
       }
       terminal.notice(skippedLines(skipped, terminal.noticeStyle));

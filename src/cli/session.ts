@@ -12,10 +12,11 @@ import { fileEvidence, readManifests, snapshotOfFiles } from '../inventory/file-
 import { buildInventory, type Inventory, type Query } from '../inventory/inventory.ts';
 import type { Job } from '../inventory/job.ts';
 import { readNamedJobs } from '../inventory/named-jobs.ts';
-import { kindsAmong, kindsServedBy, kindWordsIn, registerOtherKinds } from '../inventory/other-kinds.ts';
+import { isCustom, kindsAmong, kindsServedBy, kindWordsIn, registerOtherKinds } from '../inventory/other-kinds.ts';
 import { parseSelection } from '../inventory/selection.ts';
 import type { Context } from '../inventory/waiting.ts';
 import type { JsonObject } from '../json/value.ts';
+import { groupOf } from '../objects/metadata.ts';
 import { summariseJobs } from '../rules/job-summary.ts';
 import { printable } from '../text/printable.ts';
 import { readConfig } from './config.ts';
@@ -154,5 +155,8 @@ export function noJobsNotice({ snapshot, query, skipped }: Inventory): string {
     snapshot.servesNoKind && !query.selection.kindsNamed
       ? ' This cluster serves none of the custom kinds that kubectl mljob knows.'
       : '';
-  return printable(`No jobs found ${where}${skipped.length > 0 ? ', among what could be read' : ''}.${bare}`);
+  const hasOthers =
+    snapshot.from === 'files' && snapshot.objects.some((object) => isCustom({ group: groupOf(object) }));
+  const hint = hasOthers ? ' Another custom resource is checked when it is named with --kind PLURAL.GROUP.' : '';
+  return printable(`No jobs found ${where}${skipped.length > 0 ? ', among what could be read' : ''}.${bare}${hint}`);
 }

@@ -30,3 +30,9 @@ export function describeFault({ value, type }: Pick<DecodeFault, 'value' | 'type
   if (overflows) return `is ${describeValue(value)}, which does not fit in ${type.kind === 'int64' ? 64 : 32} bits`;
   return `is ${describeValue(value)}, but must be ${describeType(type)}`;
 }
+
+/** Completes `describeType`, for a value that no mend is known for and that may simply be too large. */
+export function describeRange({ kind }: GoType): string {
+  if (kind === 'duration') return ', of at most 2562047h';
+  return kind === 'int32' ? ', of at most 2147483647' : '';
+}

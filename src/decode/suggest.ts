@@ -36,7 +36,10 @@ export function suggestField(unknown: UnknownKey, document: Json, rootType: GoTy
   const withName = siblings.find((field) => field === `${key}Name` && typeof unknown.value === 'string');
   const misspelt = closestWord(key, siblings) ?? withName ?? (sameEnding.length === 1 ? sameEnding[0] : undefined);
   const place = COMMON_KEYS.has(key) ? undefined : nearestHome(unknown, document, rootType);
-  if (misspelt && !(place && at(document, ...parentPath, misspelt) !== undefined)) {
+  const field = misspelt === undefined ? undefined : unknown.parent.fields.get(misspelt);
+  const isWorse =
+    place && field && (at(document, ...parentPath, misspelt ?? '') !== undefined || !suits(unknown.value, field));
+  if (misspelt && !isWorse) {
     return { reason: 'spelling', path: [...parentPath, misspelt] };
   }
   return place && { reason: 'place', path: place };

@@ -13,7 +13,7 @@ import { calledBy } from './selection.ts';
 type Served = ResourceName & { version: string };
 
 /** Kubernetes' own kinds have no operator, and repairs that suit a job could harm them. */
-const isCustom = ({ group }: { group: string }): boolean => group.includes('.') && !/(^|\.)k8s\.io$/.test(group);
+export const isCustom = ({ group }: { group: string }): boolean => group.includes('.') && !/(^|\.)k8s\.io$/.test(group);
 
 /** The words of a command line that must be kinds, and the first, which may be one. */
 export function kindWordsIn(words: readonly string[], kindFlags: readonly string[] = []): string[] {

@@ -1,5 +1,5 @@
 // A kind that no module describes. Its templates are found by their shape, and its pods by their owner.
-import { kubernetesType, resourceType, withTypeAt } from '../decode/types.ts';
+import { kubernetesType, resourceType, withTypeAt, type GoType } from '../decode/types.ts';
 import type { Path } from '../json/path.ts';
 import { at, isList, isObject, listAt, stringAt, type Json, type JsonObject } from '../json/value.ts';
 import { trueCondition } from '../objects/conditions.ts';
@@ -9,6 +9,14 @@ import { Composition, replicaCount, templateOf } from './templates.ts';
 
 const DEEPEST_TEMPLATE = 12;
 const OPEN = resourceType({ Spec: { '*': 'open' }, Status: { '*': 'open' } });
+
+/** Beside a bare list of containers, words as common as these may well be the CRD's own, as may any unknown key. */
+const COMMON_WORDS = ['priority', 'resources', 'os', 'hostname', 'overhead', 'serviceAccount', 'restartPolicy'];
+
+function inlineFields(): [string, GoType][] {
+  const podSpec = kubernetesType('PodSpec');
+  return podSpec.kind === 'struct' ? [...podSpec.fields].filter(([field]) => !COMMON_WORDS.includes(field)) : [];
+}
 
 const isPodSpec = (value: Json | undefined): boolean =>
   listAt(value, 'containers').some((container) => at(container, 'image') !== undefined);
@@ -25,7 +33,7 @@ function roles(job: JsonObject): Role[] {
     const isTemplate = podSpec.length > 1 && podSpec.at(-1) === 'spec';
     const template = isTemplate ? podSpec.slice(0, -1) : podSpec;
     const composed = isTemplate ? undefined : new Composition(job);
-    composed?.put(['spec'], podSpec);
+    for (const [field] of composed ? inlineFields() : []) composed?.put(['spec', field], [...podSpec, field]);
     const named = template.findLastIndex((step) => step !== 'spec' && step !== 'template');
     const step = template[named] ?? 'template';
     const name =
@@ -79,10 +87,11 @@ export function anyKind(resource: ResourceName, [newest, ...older]: readonly [st
     typeOf: (job) =>
       podSpecsIn(job.spec, ['spec']).reduce((type, path) => {
         const isTemplate = path.length > 1 && path.at(-1) === 'spec';
+        const inline: GoType = { kind: 'struct', name: '', fields: new Map(inlineFields()), otherKeys: 'open' };
         return withTypeAt(
           type,
           isTemplate ? path.slice(0, -1) : path,
-          kubernetesType(isTemplate ? 'PodTemplateSpec' : 'PodSpec'),
+          isTemplate ? kubernetesType('PodTemplateSpec') : inline,
         );
       }, OPEN),
     decoding: 'list',

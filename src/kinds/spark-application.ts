@@ -15,6 +15,7 @@ const POD_FIELDS = [
   'shareProcessNamespace',
   'terminationGracePeriodSeconds',
 ];
+const POD_DEFAULTS = { spec: { terminationGracePeriodSeconds: 30, schedulerName: 'default-scheduler' } };
 const POD_LISTS = ['tolerations', 'hostAliases', 'initContainers'];
 const CONTAINER_FIELDS = ['securityContext', 'lifecycle'];
 const CONTAINER_LISTS = ['env', 'envFrom', 'ports'];
@@ -75,7 +76,9 @@ function explainLoss(path: Path, allLost: readonly Path[], role: Role): Explanat
   const { sources = [], template } = role.composed ?? {};
   const isSet = (value: Json | undefined): boolean =>
     !!value && (typeof value !== 'object' || Object.keys(value).length > 0);
-  const applied = sources.filter(({ from, to }) => isByWebhook(from) && isSet(at(template, ...to)));
+  // What equals the server's default is in the pod either way.
+  const isDefault = (to: Path): boolean => at(POD_DEFAULTS, ...to) === at(template, ...to);
+  const applied = sources.filter(({ from, to }) => isByWebhook(from) && isSet(at(template, ...to)) && !isDefault(to));
   const isLost = ({ to }: { to: Path }): boolean =>
     allLost.some((lost) => startsWith(to, lost) || startsWith(lost, to));
   if (!isByWebhook(pathInJob(role, path)) || !applied.every(isLost)) return undefined;

@@ -129,7 +129,7 @@ function fromOtherDecoders(text: string): Partial<Clue> | undefined {
     wanted: complaint.wanted,
     value,
     found,
-    goField: /[ .]([A-Z]\w+): $/.exec(chain)?.[1],
+    goField: /(?<!\bv\d\w*)[ .]([A-Z]\w+): $/.exec(chain)?.[1],
     excerpt: excerptIn(text),
   };
 }

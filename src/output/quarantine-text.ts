@@ -1,4 +1,5 @@
-import { parseTime } from '../objects/metadata.ts';
+import { findKind, kindWord } from '../kinds/registry.ts';
+import { groupOfOwner, parseTime, type ObjectRef } from '../objects/metadata.ts';
 import { gpusHeldBy } from '../objects/pods.ts';
 import type { QuarantineSummary } from '../repair/quarantine-summary.ts';
 import { formatAge, truncate } from '../text/phrases.ts';
@@ -6,7 +7,7 @@ import { table } from './layout.ts';
 
 export function quarantineTable(summaries: readonly QuarantineSummary[], now: number): string[] {
   const rows = summaries.map(({ ref, pods, time, secret, reason }) => [
-    ...[ref.namespace ?? '', ref.kind, ref.name],
+    ...[ref.namespace ?? '', kindCell(ref), ref.name],
     ...(pods ? [pods.length, gpusHeldBy(pods)].map(String) : ['?', '?']),
     formatAge(now - (parseTime(time) ?? now)),
     secret ? 'Secret' : 'local',
@@ -24,4 +25,10 @@ export function quarantineJson({ ref, pods, time, secret, reason }: QuarantineSu
     pods: pods?.length ?? null,
     gpus: pods ? gpusHeldBy(pods) : null,
   };
+}
+
+/** A kind that no module describes is shown as `restore` needs it. */
+function kindCell(ref: ObjectRef): string {
+  const [group, kind] = [groupOfOwner(ref), findKind(groupOfOwner(ref), ref.kind)];
+  return kind && !kind.isGeneric ? (kind.displayName ?? ref.kind) : kindWord({ kind: ref.kind, group });
 }

@@ -1,9 +1,12 @@
 import { UserError } from '../errors.ts';
+import { assembleJobs } from '../inventory/assemble.ts';
 import { fatalFaults, isBlocker } from '../inventory/decoding.ts';
 import { suggestCommand } from '../inventory/inventory.ts';
 import type { Job } from '../inventory/job.ts';
+import { OwnerGraph } from '../inventory/owner-graph.ts';
 import { jobArguments } from '../inventory/selection.ts';
 import { peersOf, peersRequests, type Context } from '../inventory/waiting.ts';
+import type { JsonObject } from '../json/value.ts';
 import { findKind } from '../kinds/registry.ts';
 import { describeRef, finalizersOf, isTerminating, ownersOf, qualifiedName, uidOf } from '../objects/metadata.ts';
 import { JobWriter } from './job-writer.ts';
@@ -40,10 +43,16 @@ async function plainState({ cluster }: Workspace, { plan, createdUid }: ClusterE
 function ownState(workspace: Workspace, { plan, createdUid }: ClusterEntry, { inventory }: Context): string[] {
   const name = describeRef(plan.object);
   const job = inventory.selected.find(({ raw }) => uidOf(raw) === (createdUid ?? plan.object.uid));
-  if (job && !isTerminating(job.raw)) return [`${name} ${decodingOf(job)}, and has ${describePods(livePodsOf(job))}.`];
+  if (job && !isTerminating(job.raw))
+    return [`${name} ${decodingOf(job)}${job.podsKnown ? `, and has ${describePods(livePodsOf(job))}` : ''}.`];
   const pods = podsLeftBy(plan.object, inventory.graph);
   const left = pods.length > 0 ? [`It left ${describePods(pods)} running.`] : [];
-  const restore = suggestCommand(workspace, 'restore', ...jobArguments(plan.object));
+  const restore = suggestCommand(
+    workspace,
+    'restore',
+    ...jobArguments(plan.object),
+    ...(isFaulty(plan.before) ? ['--fix'] : []),
+  );
   const next = plan.outcome === 'quarantined' ? [`To bring it back: ${restore}`] : [];
   if (job)
     return [
@@ -53,6 +62,9 @@ function ownState(workspace: Workspace, { plan, createdUid }: ClusterEntry, { in
     ];
   return [`${name} is ${plan.outcome === 'quarantined' ? 'in quarantine' : 'gone'}.`, ...left, ...next];
 }
+
+const isFaulty = (raw: JsonObject): boolean =>
+  assembleJobs(new OwnerGraph([raw]), { podsKnown: false }).some((job) => fatalFaults(job).length > 0);
 
 function decodingOf(job: Job): string {
   const faults = fatalFaults(job).length;
@@ -68,7 +80,7 @@ async function otherBlockers(workspace: Workspace, { plan }: ClusterEntry, conte
   const others = peers.jobs.filter((job) => isBlocker(job) && !context.inventory.selected.includes(job));
   if (others.length === 0) {
     return [
-      `No other ${kind.kind} ${peers.complete ? '' : `in ${plan.object.namespace ?? ''}, the only namespace that you can read, `}blocks the operator.`,
+      `No other ${kind.displayName ?? kind.kind} ${peers.complete ? '' : `in ${plan.object.namespace ?? ''}, the only namespace that you can read, `}blocks the operator.`,
     ];
   }
   return [

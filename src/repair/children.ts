@@ -1,4 +1,3 @@
-import { FIELD_MANAGER } from '../objects/managed-fields.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { hasStatus, RequestError } from '../cluster/errors.ts';
 import { listFirstWorking, METADATA_ONLY } from '../cluster/list.ts';
@@ -6,11 +5,13 @@ import { resourcePath, type Endpoint } from '../cluster/paths.ts';
 import type { Job } from '../inventory/job.ts';
 import { groupBy } from '../json/group.ts';
 import { at, listAt, stringAt, type JsonObject } from '../json/value.ts';
+import { FIELD_MANAGER } from '../objects/managed-fields.ts';
 import {
   apiVersionOf,
   kindOf,
   labelOf,
   nameOf,
+  ownersOf,
   QUARANTINED_FROM,
   splitApiVersion,
   uidOf,
@@ -61,11 +62,20 @@ export async function takeCensus({ client, discovery }: Cluster, namespace: stri
 export const ownerReferenceTo = (object: JsonObject, uid: string | null): JsonObject | undefined =>
   listAt(object, 'metadata', 'ownerReferences').find((owner): owner is JsonObject => at(owner, 'uid') === uid);
 
+/** The job's pods that have no owner, and that no garbage collector knows to be its own. */
+export const loosePodsOf = (job: Job): JsonObject[] =>
+  job.pods.map(({ raw }) => raw).filter((pod) => ownersOf(pod).length === 0);
+
 /** What the job owns, and what it owned before an interrupted quarantine cut it loose. */
-export function childrenIn({ objects }: Census, { uid, apiVersion }: Plan['object']): Child[] {
+export function childrenIn(
+  { objects }: Census,
+  { uid, apiVersion }: Plan['object'],
+  loose: readonly JsonObject[] = [],
+): Child[] {
+  const looseUids = new Set(loose.map(uidOf));
   return objects.flatMap((object) => {
     const reference = ownerReferenceTo(object, uid);
-    if (!reference && labelOf(object, QUARANTINED_FROM) !== uid) return [];
+    if (!reference && labelOf(object, QUARANTINED_FROM) !== uid && !looseUids.has(uidOf(object))) return [];
     return {
       ...{ apiVersion: apiVersionOf(object), kind: kindOf(object), name: nameOf(object), uid: uidOf(object) ?? '' },
       ownerApiVersion: stringAt(reference, 'apiVersion') ?? apiVersion,
@@ -86,7 +96,19 @@ export async function findChild(
     ({ namespaced }) => namespaced,
   );
   const endpoint = versions.find((served) => served.version === version) ?? versions[0];
-  const object = endpoint && (await cluster.get(endpoint, namespace, child.name, true));
+  const object =
+    endpoint &&
+    (await cluster.get(endpoint, namespace, child.name, true).catch(async (error: unknown) => {
+      // It was found by listing, and that may be all that the user is allowed.
+      if (!hasStatus(error, 403)) throw error;
+      const options = {
+        namespace: namespace ?? undefined,
+        fieldSelector: `metadata.name=${child.name}`,
+        metadataOnly: true,
+        quiet: true,
+      };
+      return (await listFirstWorking(cluster.client, [endpoint], options)).items[0];
+    }));
   return object && uidOf(object) === child.uid ? { endpoint, object } : undefined;
 }
 

@@ -54,3 +54,9 @@ export function applyWarning(job: JsonObject): string[] {
     'Applying the same file again will put the fault back. Mend the file with `kubectl mljob fix -f FILE --write`.';
   return annotationOf(job, LAST_APPLIED) === undefined ? [] : [advice];
 }
+
+export function blueprintWarning({ kind }: Job): string[] {
+  return kind.isBlueprint
+    ? [`Jobs that refer to this ${kind.kind}, in any namespace that it serves, cannot start without it.`]
+    : [];
+}

@@ -19,8 +19,8 @@ import {
   type ObjectRef,
 } from '../objects/metadata.ts';
 import { listed } from '../text/phrases.ts';
-import { childrenIn, takeCensus } from './children.ts';
-import { describeKinds, podEffect, reversalWarnings, unblockEffect } from './effects.ts';
+import { childrenIn, loosePodsOf, takeCensus } from './children.ts';
+import { blueprintWarning, describeKinds, podEffect, reversalWarnings, unblockEffect } from './effects.ts';
 import { plainBasisOf, readObject } from './plain-object.ts';
 import { basisOf, censusWarning } from './plan-basis.ts';
 import { Refusal, type Plan, type Propagation, type Step } from './plan.ts';
@@ -57,9 +57,10 @@ export async function planDelete(
     PROPAGATIONS[cascade ?? (finalizersOf(raw).includes('orphan') ? 'orphan' : 'background')];
   const keeps = propagation === 'Orphan';
   const census = await takeCensus(workspace.cluster, ref.namespace ?? '');
-  const doomed = new OwnerGraph(census.objects)
-    .descendantsOf(raw)
-    .map(({ object }) => ({ kind: kindOf(object), name: nameOf(object) }));
+  const loose = job ? loosePodsOf(job) : [];
+  const graph = new OwnerGraph(census.objects);
+  const below = [raw, ...loose].flatMap((root) => graph.descendantsOf(root).map(({ object }) => object));
+  const doomed = [...loose, ...below].map((object) => ({ kind: kindOf(object), name: nameOf(object) }));
   const claims = [ref, ...(keeps ? [] : doomed)].filter(({ kind }) => kind === CLAIMS.kind).map(({ name }) => name);
   const mayHideClaims = !keeps && ref.kind !== CLAIMS.kind && census.unlisted.includes(CLAIMS.kind);
   const users = ref.kind === CLAIMS.kind ? await podsUsing(workspace, ref) : [];
@@ -81,17 +82,21 @@ export async function planDelete(
       (removeFinalizers
         ? `The clean-up behind ${held} is skipped. Whatever its controller would have released, in the cluster or outside it, stays behind.`
         : `It stays terminating until ${held} is removed by its controller.`),
-    ...(job ? censusWarning(job, census, 'are not shown here') : []),
+    ...(job ? [...censusWarning(job, census, 'are not shown here'), ...blueprintWarning(job)] : []),
     ...reversalWarnings(isOrphan ? withValue(raw, ['metadata', 'ownerReferences'], undefined) : raw, 'create it again'),
   ];
   return {
     ...basis,
     action: 'delete',
     outcome: 'deleted',
-    children: childrenIn(census, ref),
+    children: childrenIn(census, ref, loose),
     ...(mayHideClaims && { disruption: 'may delete volume claims that you cannot list' }),
     ...(claims.length > 0 && { disruption: `deletes the data in PersistentVolumeClaim ${listed(claims)}` }),
-    steps: [{ do: 'delete', propagation }, ...(removeFinalizers && finalizers.length > 0 ? [unfinalize] : [])],
+    steps: [
+      { do: 'delete', propagation },
+      ...(loose.length > 0 && !keeps ? [{ do: 'stop-pods' } as const] : []),
+      ...(removeFinalizers && finalizers.length > 0 ? [unfinalize] : []),
+    ],
     effects: [
       ...(job && (finalizers.length === 0 || removeFinalizers) ? unblockEffect(job) : []),
       ...(job ? [podEffect(job, keeps ? 'will keep running, with no owner' : 'will be deleted')] : plainEffects(raw)),

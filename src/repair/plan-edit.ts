@@ -6,7 +6,7 @@ import type { JsonObject } from '../json/value.ts';
 import type { EditEffect } from '../kinds/kind.ts';
 import { annotationOf, describeRef, isTerminating, type ObjectRef } from '../objects/metadata.ts';
 import { listed } from '../text/phrases.ts';
-import { childrenIn, takeCensus } from './children.ts';
+import { childrenIn, loosePodsOf, takeCensus } from './children.ts';
 import { ChoiceNeeded, mendableFindings, resolveEdits, settingFlags, type Setting } from './edits.ts';
 import { applyWarning, livePodsOf, podEffect, reversalWarnings, unblockEffect } from './effects.ts';
 import { basisOf, blockingWarning, censusWarning, wouldDecode } from './plan-basis.ts';
@@ -34,11 +34,8 @@ export async function planFix(
   { settings, recreate, force }: { settings: readonly Setting[]; recreate?: boolean; force?: boolean },
 ): Promise<Plan> {
   const subject = await readSubject(workspace, ref);
-  const { desired, open, notes } = resolveEdits(
-    subject.job,
-    await mendableFindings(subject.job, subject.context),
-    settings,
-  );
+  const findings = await mendableFindings(subject.job, subject.context);
+  const { desired, open, notes } = resolveEdits(subject.job, findings, settings);
   if (open.length > 0) throw new ChoiceNeeded(subject.job, open);
   const flags = [...settingFlags(settings), ...(recreate ? ['--recreate'] : []), ...(force ? ['--force'] : [])];
   const plan = await planEdit(workspace, subject, desired, {
@@ -47,7 +44,10 @@ export async function planFix(
     recreate,
     force,
   });
-  return { ...plan, warnings: [...notes, ...plan.warnings, ...applyWarning(subject.job.raw)] };
+  return {
+    ...plan,
+    warnings: [...notes, ...plan.warnings, ...(findings.length > 0 ? applyWarning(subject.job.raw) : [])],
+  };
 }
 
 /** Makes the stored job into `desired`. */
@@ -87,7 +87,7 @@ export async function planEdit(
     ]);
   }
   const census = await takeCensus(workspace.cluster, job.ref.namespace ?? '');
-  const children = childrenIn(census, job.ref);
+  const children = childrenIn(census, job.ref, loosePodsOf(job));
   const creation = await planCreation(workspace.cluster, subject, desired, {
     force: !!options.force,
     hasChildren: children.length > 0,

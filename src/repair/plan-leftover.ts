@@ -4,7 +4,8 @@ import { uniqueBy } from '../json/group.ts';
 import { deepEqual } from '../json/value.ts';
 import { describeRef, ownersOf, refOf } from '../objects/metadata.ts';
 import { planDelete, type DeleteOptions } from './plan-delete.ts';
-import { Refusal, type Plan } from './plan.ts';
+import { Needless, Refusal, type Plan } from './plan.ts';
+import { listQuarantines } from './quarantine-store.ts';
 import type { Workspace } from './workspace.ts';
 
 export async function planLeftoverDelete(
@@ -20,6 +21,15 @@ export async function planLeftoverDelete(
       'Nothing was changed. Run the command again.',
     ]);
   }
+  // Its mark may have been refused.
+  const { quarantines } = await listQuarantines(workspace, ref.namespace ?? undefined);
+  const held = quarantines.find((one) =>
+    owners.some(({ resource, name }) => one.ref.kind === resource.kind && one.ref.name === name),
+  );
+  if (held)
+    throw new Needless(
+      `${describeRef(ref)} is left alone, as it belongs to ${describeRef(held.ref)}, which is in quarantine.`,
+    );
   const names = uniqueBy(
     owners.map(({ resource: { group, kind }, name, uid }) => ({ group, kind, name, uid })),
     ({ group, kind, name }) => `${group} ${kind} ${name}`,

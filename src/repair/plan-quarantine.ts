@@ -1,14 +1,15 @@
+import { describeFault } from '../decode/describe.ts';
 import { mend } from '../decode/mend.ts';
 import { fatalFaults } from '../inventory/decoding.ts';
 import { isFinished, type Job } from '../inventory/job.ts';
 import { jobArguments } from '../inventory/selection.ts';
-import { describeFault } from '../decode/describe.ts';
 import { changesBetween, withValue } from '../json/changes.ts';
 import { toDotted } from '../json/path.ts';
+import { stringAt } from '../json/value.ts';
 import type { ObjectRef } from '../objects/metadata.ts';
-import { listed } from '../text/phrases.ts';
-import { childrenIn, takeCensus } from './children.ts';
-import { podEffect, reversalWarnings, unblockEffect } from './effects.ts';
+import { capitaliseArticle, listed } from '../text/phrases.ts';
+import { childrenIn, loosePodsOf, takeCensus } from './children.ts';
+import { blueprintWarning, podEffect, reversalWarnings, unblockEffect } from './effects.ts';
 import { basisOf, censusWarning } from './plan-basis.ts';
 import type { Plan, Step } from './plan.ts';
 import { openQuarantine, secretObstacle, type Quarantine } from './quarantine-store.ts';
@@ -36,10 +37,15 @@ export async function planQuarantine(
   const { job } = subject;
   const census = await takeCensus(workspace.cluster, ref.namespace ?? '');
   const reason = given ?? defaultReason(job);
-  const basis = { ...basisOf(subject), children: childrenIn(census, job.ref), reason };
-  const obstacle = await secretObstacle(workspace.cluster, basis);
+  const basis = { ...basisOf(subject), children: childrenIn(census, job.ref, loosePodsOf(job)), reason };
+  const obstacle = ref.namespace ? await secretObstacle(workspace.cluster, basis) : 'it has no namespace for a Secret';
   const finalizers = foreignFinalizersOf(job.raw);
-  const restore = ['kubectl mljob restore', ...jobArguments(ref)].join(' ');
+  const restore = [
+    'kubectl mljob restore',
+    ...jobArguments(ref),
+    ...(fatalFaults(job).length > 0 ? ['--fix'] : []),
+  ].join(' ');
+  const cleanUps = finalizers.flatMap((name) => stringAt(job.operator.profile.finalizers, name) ?? []);
 
   const steps: (Step | false | undefined)[] = [
     !obstacle && { do: 'store-archive' },
@@ -47,14 +53,19 @@ export async function planQuarantine(
     { do: 'delete', propagation: 'Orphan' },
     ...(finalizers.length > 0 ? defusingSteps(subject) : []),
     stopPods && basis.children.some(makesPods) && { do: 'stop-pods' },
-    { do: 'record-event', reason: 'Quarantined', message: `Quarantined: ${reason}. To bring it back: ${restore}` },
+    !!ref.namespace && {
+      do: 'record-event',
+      reason: 'Quarantined',
+      message: `Quarantined: ${reason}. To bring it back: ${restore}`,
+    },
   ];
   const warnings = [
     obstacle && `The only archive will be in this machine's history, so only you can restore it: ${obstacle}.`,
     finalizers.length > 0 &&
-      `The finalizer ${listed(finalizers)} keeps the job terminating, and is left alone. Its controller may clean up what the job owns, and the job cannot be restored until it has gone.`,
+      `The finalizer ${listed(finalizers)} keeps the job terminating, and is left alone. ${cleanUps.length > 0 ? `${capitaliseArticle(job.operator.profile.operator)} then ${listed(cleanUps)}` : 'Its controller may clean up what the job owns'}, and the job cannot be restored until it has gone.`,
     isFinished(job) && job.state === 'Succeeded' && 'The job has succeeded. Restoring it may run it again.',
     ...censusWarning(job, census, 'will survive, but cannot be linked to it again'),
+    ...blueprintWarning(job),
     ...reversalWarnings(job.raw, 'create it again'),
   ];
   return {
@@ -66,7 +77,11 @@ export async function planQuarantine(
       ...unblockEffect(job),
       podEffect(
         job,
-        stopPods ? 'will be deleted' : 'will keep running, with no operator to manage or restart anything',
+        stopPods
+          ? 'will be deleted'
+          : finalizers.length > 0
+            ? 'will be left, but see the warning'
+            : 'will keep running, with no operator to manage or restart anything',
       ),
     ],
     warnings: warnings.filter((warning) => typeof warning === 'string'),

@@ -1,4 +1,4 @@
-import { RequestError } from '../cluster/errors.ts';
+import { ApiError, NetworkError, RequestError } from '../cluster/errors.ts';
 import { fatalFaults } from '../inventory/decoding.ts';
 import { suggestCommand } from '../inventory/inventory.ts';
 import { jobArguments } from '../inventory/selection.ts';
@@ -16,7 +16,7 @@ import { basisOf, blockingWarning, wouldDecode } from './plan-basis.ts';
 import { Refusal, type Child, type Plan } from './plan.ts';
 import { openQuarantine, type Quarantine } from './quarantine-store.ts';
 import { planCreation } from './recreation.ts';
-import { hasOtherController } from './steps-children.ts';
+import { hasOtherController, makesPods } from './steps-children.ts';
 import { RESTORED_FROM } from './steps.ts';
 import { archivedSubject, type Subject, type Workspace } from './workspace.ts';
 
@@ -76,6 +76,13 @@ export async function planReturn(
   const withFate = (...wanted: Fate[]): Child[] =>
     archive.children.filter((_, index) => wanted.includes(fates[index] ?? 'gone'));
   const [children, gone, foreign] = [withFate('free'), withFate('gone'), withFate('taken', 'unreadable')];
+  const unseen = withFate('unreadable').filter(makesPods);
+  if (unseen.length > 0) {
+    throw new Refusal(
+      `${describeRef(job.ref)} left ${describeKinds(unseen)} that cannot be read, and would start others beside them`,
+      ['Nothing was changed. Ask for the right to list and patch them, or have an admin run this command.'],
+    );
+  }
   const creation = await planCreation(workspace.cluster, subject, desired, { force, hasChildren: children.length > 0 });
   return {
     ...basis,
@@ -86,7 +93,7 @@ export async function planReturn(
     effects: [
       children.length > 0
         ? `It gets a new uid, and owns again: ${describeKinds(children)}.`
-        : 'It gets a new uid, and the operator starts it afresh.',
+        : `It gets a new uid, and ${creation.steps.some((step) => step.do === 'restore-status' || (step.do === 'create' && step.object.status)) ? 'its saved status. The operator decides whether that is carried on or fails for want of its pods' : 'the operator starts it afresh'}.`,
       ...(gone.length > 0 ? [`Cannot be brought back: ${describeKinds(gone)}, with any data that they held.`] : []),
     ],
     warnings: [
@@ -112,7 +119,9 @@ async function fateOf(
     if (!found || isTerminating(found.object)) return 'gone';
     return hasOtherController(found.object, job.ref.uid, holder && uidOf(holder)) ? 'taken' : 'free';
   } catch (error) {
-    if (error instanceof RequestError) return 'unreadable';
+    if (error instanceof ApiError || error instanceof NetworkError) return 'unreadable';
+    // A forged archive can hold a name that no object could have.
+    if (error instanceof RequestError) return 'gone';
     throw error;
   }
 }

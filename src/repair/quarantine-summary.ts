@@ -35,7 +35,7 @@ export function summariseQuarantines(
   quarantines: readonly Quarantine[],
   { graph, snapshot, query }: Inventory,
 ): QuarantineSummary[] {
-  const { kinds, targets, labels } = query.selection;
+  const { kinds, kindsNamed, targets, labels } = query.selection;
   return quarantines
     .filter(({ ref }) => {
       const kind = findKind(splitApiVersion(ref.apiVersion).group, ref.kind);
@@ -43,7 +43,8 @@ export function summariseQuarantines(
       const isNamed =
         targets.length === 0 ||
         targets.some((target) => target.name === ref.name && kind && target.kinds.includes(kind));
-      return kind && kinds.includes(kind) && isNamed && labels({}) && (!live || isTerminating(live));
+      // A kind that was named for one command only is not known to this one.
+      return (kind ? kinds.includes(kind) : !kindsNamed) && isNamed && labels({}) && (!live || isTerminating(live));
     })
     .map((quarantine) => ({ ...quarantine, pods: snapshot.podsKnown ? podsLeftBy(quarantine.ref, graph) : undefined }));
 }

@@ -20,7 +20,8 @@ export function reportDifference(job: Job, difference: Difference, inventory: In
       : `${result}${role.name && ` for ${role.name}`}`;
   const stage =
     lostAt === 'pod' || difference.cause.code === 'overwritten' ? '' : `; it was lost on the way to ${WHERE[lostAt]}`;
-  const fact = `${name}${subject ? ` (${subject})` : ''} is set to ${preview(wanted ?? null, 60)}, but ${reach}${stage}.`;
+  const fate = cause.code === 'reaches-nothing' ? 'it reaches no container' : reach + stage;
+  const fact = `${name}${subject ? ` (${subject})` : ''} is set to ${preview(wanted ?? null, 60)}, but ${fate}.`;
   const manifest = job.written?.origin?.position([]).file;
   const target = [...jobArguments(job.ref), ...(manifest ? ['--manifest', manifest] : [])];
   return {

@@ -18,11 +18,11 @@ export function ignoredBy({ jobs, query: { exemptions = [] } }: Inventory): (fin
   return (finding) => {
     const job = byRef.get(finding.object);
     const objects = job ? [job, ...ancestorsOf(job)].map(({ raw }) => raw) : [finding.raw ?? {}];
-    // A job's author does not get to hide that it holds up other people's jobs.
-    const stallsOthers = finding.impact?.scope === 'operator' && !!finding.affected?.length;
+    // Those who are held up must be told why, whatever the job's author or a config file would like.
+    if (finding.impact?.scope === 'operator' && finding.affected?.length) return false;
     return objects.some(
       (object) =>
-        (!stallsOthers && names(finding, annotationOf(object, IGNORE_ANNOTATION)?.split(/[\s,]+/) ?? [])) ||
+        names(finding, annotationOf(object, IGNORE_ANNOTATION)?.split(/[\s,]+/) ?? []) ||
         exemptions.some((exemption) => exempts(exemption, finding, object)),
     );
   };

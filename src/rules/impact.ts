@@ -7,7 +7,7 @@ import type { Impact } from './rule.ts';
 /** What an undecodable job does to its operator, and how sure that is. */
 export function impactOf(job: Job): Impact {
   const { profile, candidates, basis, knowsVersion } = job.operator;
-  const { kind } = job.ref;
+  const kind = job.kind.displayName ?? job.ref.kind;
   const others = candidates.filter(({ decoding }) => decoding !== profile.decoding).map(({ operator }) => operator);
   const markedFailed = isMarkedInvalid(job);
   const certainty =

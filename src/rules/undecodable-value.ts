@@ -1,5 +1,5 @@
 import type { DecodeFault } from '../decode/decoder.ts';
-import { describeFault, describeType } from '../decode/describe.ts';
+import { describeFault, describeRange, describeType } from '../decode/describe.ts';
 import { mend } from '../decode/mend.ts';
 import {
   decodeJob,
@@ -70,7 +70,9 @@ function checkKind(selected: readonly [Job, ...Job[]], context: Context): Report
   if (faulty.length === 0 && !someWait) return [];
   const peers = peersOf(selected[0].kind, context).jobs;
   const stalled = peers.filter(waits).map(({ ref }) => ref);
-  const stale = peers.filter((job) => !isFinished(job) && !waits(job) && fatalFaults(job).length === 0);
+  const stale = peers.filter(
+    (job) => !isFinished(job) && job.state !== 'Pending' && !waits(job) && fatalFaults(job).length === 0,
+  );
   // A selected job's trouble may be the fault of one that was not selected.
   const culprits = new Set([...faulty, ...(someWait ? peers.filter(isBlocker) : [])]);
 
@@ -94,6 +96,14 @@ function checkKind(selected: readonly [Job, ...Job[]], context: Context): Report
     return decodeJob(job).faults.flatMap((fault): Report | Report[] => {
       const report = describe(job, fault, context.inventory);
       const embedded = isEmbedded(job, fault.path) ? embeddedIn(job) : undefined;
+      // A copy of its owner's fault is mended in the owner.
+      if (
+        embedded &&
+        job.parent &&
+        context.inventory.selected.includes(job.parent) &&
+        hasEmbeddedFault(job.parent, fault)
+      )
+        return [];
       if (embedded) return { ...report, message: `${report.message} ${handedOn(job, embedded)}` };
       const tolerant = tolerantRelease(job, fault);
       if (tolerant) {
@@ -116,16 +126,19 @@ function checkKind(selected: readonly [Job, ...Job[]], context: Context): Report
   });
 }
 
+const hasEmbeddedFault = (owner: Job, { value }: DecodeFault): boolean =>
+  decodeJob(owner).faults.some((fault) => isEmbedded(owner, fault.path) && deepEqual(fault.value, value));
+
 function handedOn(job: Job, { kind, profile }: NonNullable<ReturnType<typeof embeddedIn>>): string {
   const { operator, checksEmbedded } = job.operator.profile;
   if (checksEmbedded?.includes(resourceId(kind)))
     return `${operator}'s webhook refuses it; without the webhook, no ${kind.kind} can be made from it.`;
   const fate = {
-    server: 'the API server will refuse',
-    object: `${profile.operator} will fail`,
-    list: `its CRD will refuse, or else ${profile.operator} will stop for everyone at,`,
+    server: 'will be refused by the API server',
+    object: `will be failed by ${profile.operator}`,
+    list: `will be refused by its CRD, or else stop ${profile.operator} for everyone`,
   }[profile.decoding];
-  return `${operator} does not check it, and ${fate} each ${kind.kind} that is made from it.`;
+  return `${operator} does not check it. Each ${kind.kind} that is made from it ${fate}.`;
 }
 
 function describe(job: Job, fault: DecodeFault, inventory: Inventory): Report {
@@ -145,7 +158,7 @@ function describe(job: Job, fault: DecodeFault, inventory: Inventory): Report {
     value,
     brief: `Undecodable: ${briefName(subject, path)} is ${preview(value, 24)}`,
     message: `${subject ? `${capitalise(subject)}: ` : ''}${fieldName(path)} ${describeFault(fault)}.`,
-    remedy: readings ? `Write ${readings}.${note}` : `Replace it with ${describeType(type)}.`,
+    remedy: readings ? `Write ${readings}.${note}` : `Replace it with ${describeType(type)}${describeRange(type)}.`,
     commands: [repairCommand(job, inventory, 'fix')],
     author: job.stored ? authorOf(job.raw, path) : undefined,
     source: job.origin?.position(path),

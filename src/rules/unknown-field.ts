@@ -102,7 +102,9 @@ function describe(job: Job, { unknown, document }: Candidate, { inventory }: Con
   if (!isStored && present !== undefined && at(document, ...(suggestion?.path ?? [])) === undefined && wasEdited(job))
     return [];
 
-  const fix = suggestion && fixFor(job, unknown, suggestion, present !== undefined);
+  // The job's own metadata or spec is added to, not replaced.
+  const isSection = suggestion?.path.length === 1 && present !== undefined;
+  const fix = suggestion && !isSection ? fixFor(job, unknown, suggestion, present !== undefined) : undefined;
   const where = {
     manifest: 'the manifest',
     'last-applied': 'the last-applied annotation',
@@ -115,7 +117,7 @@ function describe(job: Job, { unknown, document }: Candidate, { inventory }: Con
       : isStored
         ? 'so nothing reads it'
         : `so it is in ${where} but not in the stored job`;
-  const taken = present === undefined ? '' : ` That field is already set to ${preview(present)}.`;
+  const taken = present === undefined || isSection ? '' : ` That field is already set to ${preview(present)}.`;
   return [
     {
       severity: suggestion || isRefused ? 'error' : 'warning',

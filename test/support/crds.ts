@@ -9,7 +9,8 @@ export function openCrd(kind, versions, { group = 'kubeflow.org', status = true,
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${group}` },
+    // The server wants that of a group under k8s.io, such as Spark's.
+    metadata: { name: `${plural}.${group}`, annotations: { 'api-approved.kubernetes.io': 'unapproved, for tests' } },
     spec: {
       group,
       scope: 'Namespaced',

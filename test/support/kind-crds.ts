@@ -42,9 +42,8 @@ export const OTHER_CRDS = CURRENT_CRDS.filter((entry) => !isMpiOperator(entry));
 export function openCrdOf({ kind, group, version }) {
   const crd = openCrd(kind, [version], { group, status: !['Workflow', 'Function'].includes(kind) });
   const scope = kind.startsWith('Cluster') ? 'Cluster' : 'Namespaced';
-  // Spark's group is under k8s.io, which needs this.
-  const annotations = { 'api-approved.kubernetes.io': 'unapproved, for tests' };
-  return { ...crd, metadata: { ...crd.metadata, annotations }, spec: { ...crd.spec, scope } };
+
+  return { ...crd, spec: { ...crd.spec, scope } };
 }
 
 /** The operator's own CRD where it is at hand, and else an open one. */

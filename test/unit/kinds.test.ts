@@ -145,7 +145,7 @@ describe('Katib', () => {
     expect(await findingsOf([experiment(torch({ args: [1] }))])).toMatchObject([
       {
         path: '/spec/trialTemplate/trialSpec/spec/pytorchReplicaSpecs/Worker/template/spec/containers/0/args/0',
-        message: expect.stringMatching(/Katib does not check it.*training-operator will stop/),
+        message: expect.stringMatching(/Katib does not check it.*stop training-operator for everyone/),
       },
     ]);
   });

@@ -139,3 +139,14 @@ test('a line that is cut anywhere never blames a job of another case', () => {
     { seed: 8, numRuns: 500 },
   );
 });
+
+test.each([
+  ['vcjob-timeout-days', 'failed to list *v1alpha1.Job: time: unknown unit "d" in duration "2d"', 'long-haul'],
+  [
+    'notebook-memory-gb',
+    "failed to list *v1beta1.Notebook: quantities must match the regular expression '^$'",
+    'scratchpad',
+  ],
+])('an error that names no field, straight after the type, finds %s', (_, line, name) => {
+  expect(candidates(line, allCases).map(([found]) => found)).toEqual([name]);
+});

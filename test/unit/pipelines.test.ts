@@ -39,6 +39,12 @@ describe('ignoring', () => {
     });
   });
 
+  test('nor can the config file', async () => {
+    const env = { KUBECTL_MLJOB_CONFIG: scratch.write('lab.yaml', 'version: 1\nignore: [{namespaces: [lab]}]\n') };
+    const jobs = [bad('a', { uid: 'a', namespace: 'lab' }), tfJob('victim', { metadata: { uid: 'v' } })];
+    expect((await doctor(inputOf(...jobs), env)).findings).toMatchObject([{ affected: [{ name: 'victim' }] }]);
+  });
+
   test('the config file ignores by rule, namespace and label together', async () => {
     const config = 'version: 1\nignore:\n  - {rules: [undecodable], namespaces: [lab], selector: team=x}\n';
     const jobs = [
@@ -73,4 +79,12 @@ test('SARIF meets its schema, and points at file and line', async () => {
   const { region } = places.find((place) => place?.artifactLocation.uri === 'test/fixtures/cases/mpijob-env-bool.yaml');
   expect(readFileSync(casePath('mpijob-env-bool'), 'utf8').split('\n')[region.startLine - 1]).toContain('value: true');
   expect(places.some((place) => place?.artifactLocation.uri.endsWith('/my%20jobs%20%231.json'))).toBe(true);
+});
+
+test("beside a bare list of containers, an unknown kind's own fields are no pod's", async () => {
+  const predictor = { minReplicas: 1, priority: 'high', containers: [container('main', { args: [1] })] };
+  const input = inputOf({ apiVersion: 'example.com/v1', kind: 'Foo', metadata: { name: 'a' }, spec: { predictor } });
+  const { findings } = await mljobJson(['doctor', '-f', '-', '--kind', 'foos.example.com'], { input });
+  expect(findings.map(({ path }) => path)).toEqual(['/spec/predictor/containers/0/args/0']);
+  expect((await mljob(['doctor', '-f', '-'], { input })).stderr).toContain('--kind PLURAL.GROUP');
 });
