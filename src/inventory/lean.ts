@@ -17,20 +17,22 @@ const END = ']},"spec":{';
 
 /**
  * A page of pods without the managedFields of those that only their creator has written. These are half the cost of
- * parsing, and are read only to tell who changed a pod. Text that is not laid out as the API server does it stays whole.
+ * parsing, and are read only to tell who changed a pod or set its finalizer. Text that is not laid out as the API
+ * server does it stays whole.
  */
 export function withoutSoleWriters(page: string): string {
   const kept: string[] = [];
   let from = 0;
   for (let start = page.indexOf(START); start !== -1; start = page.indexOf(START, start + 1)) {
     const end = page.indexOf(']', start);
-    if (start < from || !page.startsWith(END, end) || hasSecondWriter(page.slice(start, end))) continue;
+    if (start < from || !page.startsWith(END, end) || isWorthKeeping(page.slice(start, end))) continue;
     kept.push(page.slice(from, start));
     from = end + 1;
   }
   return [...kept, page.slice(from)].join('');
 }
 
-function hasSecondWriter(entries: string): boolean {
-  return ['"f:spec":', '"f:metadata":'].some((key) => entries.includes(key, entries.indexOf(key) + 1));
+function isWorthKeeping(entries: string): boolean {
+  const hasTwice = (key: string): boolean => entries.includes(key, entries.indexOf(key) + 1);
+  return hasTwice('"f:spec":') || hasTwice('"f:metadata":') || entries.includes('"f:finalizers":');
 }

@@ -6,10 +6,11 @@ const KUBELET = { manager: 'kubelet', fieldsV1: { 'f:status': {} }, subresource:
 const pod = (managedFields, annotations = {}) => ({ metadata: { name: 'a', annotations, managedFields }, spec: {} });
 const trimmed = (items, indent = 0) => JSON.parse(withoutSoleWriters(JSON.stringify({ items }, null, indent))).items;
 
-test('managedFields go only from pods that have one writer', () => {
+test('managedFields go only from pods that have one writer and no finalizer', () => {
   const edited = [{ 'f:spec': {} }, { 'f:metadata': {} }].map((fieldsV1) => pod([CREATOR, { fieldsV1 }]));
+  const held = pod([{ fieldsV1: { 'f:metadata': { 'f:finalizers': {} } } }]);
   const plain = pod([CREATOR, KUBELET]);
-  expect(trimmed([plain, ...edited, plain])).toEqual([pod(undefined), ...edited, pod(undefined)]);
+  expect(trimmed([plain, ...edited, held, plain])).toEqual([pod(undefined), ...edited, held, pod(undefined)]);
 });
 
 test('a page in another layout stays whole', () => {
