@@ -33,7 +33,7 @@ async function onCluster() {
   const plane = await startControlPlane({ crds: RECORDED_CRDS });
   try {
     await loadScene(plane.api);
-    const env = { KUBECONFIG: plane.kubeconfig, XDG_STATE_HOME: plane.directory };
+    const env = { KUBECONFIG: plane.kubeconfig, XDG_STATE_HOME: plane.directory, KUBECACHEDIR: plane.directory };
     for (const [comment, args] of STEPS) show(comment, args, env);
     if (process.stdin.isTTY && process.stdout.isTTY) {
       const prompt = createInterface(process.stdin, process.stdout);
