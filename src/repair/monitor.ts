@@ -1,5 +1,3 @@
-import { groupBy } from '../json/group.ts';
-import type { Finding } from '../rules/rule.ts';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../errors.ts';
 import { clusterEvidence } from '../inventory/cluster-evidence.ts';
@@ -10,8 +8,10 @@ import type { Job } from '../inventory/job.ts';
 import { LiveCluster } from '../inventory/live-cluster.ts';
 import type { Skipped } from '../inventory/snapshot.ts';
 import { peersOf, type Context } from '../inventory/waiting.ts';
+import { groupBy } from '../json/group.ts';
 import { diagnose } from '../rules/diagnose.ts';
 import { isWorthARow, summariseJobs, type JobSummary } from '../rules/job-summary.ts';
+import type { Finding } from '../rules/rule.ts';
 import { listQuarantines, type Quarantine } from './quarantine-store.ts';
 import { summariseQuarantines, type QuarantineSummary } from './quarantine-summary.ts';
 import type { Workspace } from './workspace.ts';
@@ -31,6 +31,9 @@ export interface Overview {
 }
 
 const SETTLE_MS = 100;
+const SLOW_LOOK_MS = 200;
+const LULL_MS = 1000;
+const LONGEST_DEFERRAL_MS = 10_000;
 /** Evidence and quarantines are not watched, and are read again this often. */
 const UNWATCHED_LIFETIME_MS = 15_000;
 
@@ -38,6 +41,7 @@ const UNWATCHED_LIFETIME_MS = 15_000;
 export class Monitor {
   #wake: () => void = () => undefined;
   #changed = true;
+  #lastInput = 0;
   #unwatched: { evidence: Evidence; quarantines: Quarantine[]; skipped: Skipped[]; readAt: number } | undefined;
   #inventory: Inventory | undefined;
 
@@ -51,6 +55,10 @@ export class Monitor {
   refresh(): void {
     this.#unwatched = undefined;
     this.#notify();
+  }
+
+  noteInput(): void {
+    this.#lastInput = Date.now();
   }
 
   async run(signal: AbortSignal, onOverview: (overview: Overview) => void, onObject?: () => void): Promise<void> {
@@ -83,12 +91,18 @@ export class Monitor {
         return { ...previous, stale: error.message };
       });
       onOverview(last);
+      const took = Date.now() - started;
       // On a large, busy cluster, most of the time must stay free for the keyboard.
-      await sleep(Math.min(Math.max(SETTLE_MS, 4 * (Date.now() - started)), 3000), undefined, { signal }).catch(
-        () => undefined,
-      );
+      await sleep(Math.min(Math.max(SETTLE_MS, 4 * took), 3000), undefined, { signal }).catch(() => undefined);
       await new Promise<void>((resolve) => (this.#changed ? resolve() : (this.#wake = resolve)));
+      if (took > SLOW_LOOK_MS) await this.#lull(signal);
     }
+  }
+
+  /** A slow look would freeze the screen under the user's fingers, so it waits for a pause in the typing. */
+  async #lull(signal: AbortSignal): Promise<void> {
+    const latest = Date.now() + LONGEST_DEFERRAL_MS;
+    while (!signal.aborted && Date.now() < Math.min(latest, this.#lastInput + LULL_MS)) await sleep(SETTLE_MS);
   }
 
   async #look(live: LiveCluster): Promise<Overview> {

@@ -1,5 +1,5 @@
-import { Writable } from 'node:stream';
 import { render } from 'ink';
+import { Writable } from 'node:stream';
 import type { Environment } from '../cluster/kubeconfig.ts';
 import type { Query } from '../inventory/inventory.ts';
 import { stringAt } from '../json/value.ts';
@@ -70,7 +70,10 @@ export async function runInterface(options: InterfaceOptions): Promise<void> {
       );
       const keys = new KeyReader();
       screen.listen({
-        input: (chunk) => keys.read(chunk).forEach((key) => controller.press(key)),
+        input(chunk) {
+          monitor.noteInput();
+          for (const key of keys.read(chunk)) controller.press(key);
+        },
         resize: () => store.update(dimensions()),
       });
       let objectsRead = 0;
