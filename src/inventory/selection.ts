@@ -39,6 +39,11 @@ export function kindsCalled(words: string): JobKind[] {
     if (kinds.length > 0) return kinds;
     const names = knownKinds().map(kindWord);
     const closest = closestWord(word, names);
+    if (!closest && word.includes('.')) {
+      throw new UserError(`found no custom resource called "${word}"`, [
+        'Check the spelling and the context with `kubectl api-resources`. With -f, the files must hold one.',
+      ]);
+    }
     throw new UserError(`"${word}" is not a kind of job that kubectl mljob knows`, [
       closest
         ? `Did you mean ${closest}?`

@@ -9,13 +9,14 @@ import { gpusHeldBy, gpusOf, isPodFinished, isPodReady, sum } from '../objects/p
 import { truncate } from '../text/phrases.ts';
 import { byUrgency } from './merge.ts';
 import type { Finding } from './rule.ts';
+import { unschedulable } from './unschedulable.ts';
 
 /** One row of `list`. */
 export interface JobSummary {
   job: Job;
   state: string;
   health: 'healthy' | 'warning' | 'error' | 'unknown';
-  /** Why it is not healthy, in a few words. */
+  /** Why it is not healthy, or what it waits for, in a few words. */
   reason: string | undefined;
   /** Its own findings, and those of other objects that it suffers from, the worst first. */
   findings: Finding[];
@@ -85,6 +86,8 @@ function summarise(job: Job, findings: Finding[]): JobSummary {
   };
 }
 
+const isAboutWaiting = ({ category, rule }: Finding): boolean => category === 'stuck' || rule === unschedulable.id;
+
 function healthOf(job: Job, findings: readonly Finding[]): Pick<JobSummary, 'health' | 'reason'> {
   const [worst, ...others] = findings.filter(({ severity, fault }) => severity !== 'info' && fault !== false);
   if (!worst && job.state === 'Failed') {
@@ -93,7 +96,7 @@ function healthOf(job: Job, findings: readonly Finding[]): Pick<JobSummary, 'hea
   }
   if (!worst) {
     return job.podsKnown
-      ? { health: 'healthy', reason: undefined }
+      ? { health: 'healthy', reason: findings.find(isAboutWaiting)?.brief }
       : { health: 'unknown', reason: 'Unknown: pods not readable' };
   }
   const brief = withNested(job).some(({ ref }) => ref === worst.object)

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { loadScene } from '../../scripts/demo-scene.ts';
 import { COMMANDS } from '../../src/cli/catalogue.ts';
 import { startControlPlane } from '../support/control-plane.ts';
+import { openCrd } from '../support/crds.ts';
 import { casePath, recordingPath } from '../support/fixtures.ts';
 import { RECORDED_CRDS } from '../support/recorded-crds.ts';
 import { mljob, ROOT, scratchDirectory } from '../support/run.ts';
@@ -32,7 +33,9 @@ async function run(line, answer) {
 }
 
 beforeAll(async () => {
-  plane = await startControlPlane({ crds: RECORDED_CRDS });
+  plane = await startControlPlane({
+    crds: [...RECORDED_CRDS, openCrd('LeaderWorkerSet', ['v1'], { group: 'leaderworkerset.x-k8s.io' })],
+  });
   await loadScene(plane.api);
   cpSync(recordingPath('poison-mpi-v0.2.2', 'operator.log'), join(scratch.path, 'operator.log'));
   cpSync(recordingPath('poison-mpi-v0.2.2'), join(scratch.path, 'dump.yaml'));

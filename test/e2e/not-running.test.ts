@@ -242,7 +242,9 @@ describe('with the real scheduler', () => {
       { object: { name: 'picky' }, severity: 'error', path: `${POD}/nodeSelector/gpu` },
       { object: { name: 'patient' }, severity: 'info', remedy: expect.stringContaining('Waiting will help') },
     ]);
-    expect((await mljob(['list', '-n', 'gpus'], plane)).stdout).toMatch(/gang .*Will never fit/);
+    expect((await mljob(['list', '-n', 'gpus'], plane)).stdout).toMatch(
+      /gang .*Will never fit.*\n.*patient .*Waiting for room/,
+    );
   });
 
   test('without the right to list nodes, the scheduler is quoted and nothing is called hopeless', async () => {
