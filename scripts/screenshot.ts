@@ -9,7 +9,7 @@ import { loadScene } from './demo-scene.ts';
 import { terminalSvg } from './terminal-svg.ts';
 
 const ARGS = ['repair', '-A'];
-const SIZE = [130, 24];
+const SIZE = [140, 32];
 const PICTURE = join(ROOT, 'docs/repair.svg');
 
 async function capture(kubeconfig) {

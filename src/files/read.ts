@@ -29,6 +29,9 @@ export async function readFiles(inputs: readonly string[], recursive = false): P
         continue;
       }
       const { text, encoding } = decodeText(await readInput(input));
+      // The parser would take such a file for one line, and after a comment find nothing in it.
+      if (!text.includes('\n') && /\r./.test(text) && !/^\s*[{[]/.test(text))
+        throw new Error('its lines end in CR alone; save it with LF or CRLF');
       const file = new SourceFile(name, text, encoding);
       result.files.push(file);
       result.problems = result.problems.concat(file.problems);

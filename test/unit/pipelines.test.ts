@@ -88,3 +88,11 @@ test("beside a bare list of containers, an unknown kind's own fields are no pod'
   expect(findings.map(({ path }) => path)).toEqual(['/spec/predictor/containers/0/args/0']);
   expect((await mljob(['doctor', '-f', '-'], { input })).stderr).toContain('--kind PLURAL.GROUP');
 });
+
+test('a file whose lines end in CR alone is refused, and not taken for one comment', async () => {
+  const input = readFileSync(casePath('mpijob-env-bool'), 'utf8').replaceAll('\n', '\r');
+  expect(await mljob(['doctor', '-f', '-'], { input })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('CR alone'),
+  });
+});

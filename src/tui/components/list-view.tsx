@@ -78,7 +78,7 @@ export function ListView({ state }: { state: State }): ReactElement {
   const scope = filter
     ? `matching "${printable(filter)}"`
     : view === 'Jobs' && state.problemsOnly
-      ? 'problem jobs'
+      ? 'with problems'
       : '';
   const note = [marked.size > 0 && `${marked.size} selected,`, item && `${index + 1} of ${items.length}`, item && scope]
     .filter(Boolean)
