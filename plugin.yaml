@@ -20,33 +20,33 @@ spec:
           os: linux
           arch: amd64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-linux-amd64.tar.gz
-      sha256: 49f9265aa07a84c207bdba8e7f01c22fece8792c0ee435b065ea2bcd662a1438
+      sha256: 43a529c56991bd44e916f7fa023a8621e8095168742575e18d53b1076c06514c
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: linux
           arch: arm64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-linux-arm64.tar.gz
-      sha256: 565b9611a854dccca56d927661925a841fca98c97de563f5a1a4acfd4bbbce47
+      sha256: 34f370d6a355ba9436bc3a8f909dadcb6359c17967db5137086baf49f2593adb
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: darwin
           arch: amd64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-darwin-amd64.tar.gz
-      sha256: 88be7bc960cb87c71c54a02834d4f1f81063ffb72210c4d65734d812d87fc301
+      sha256: ab09cc3aaa9d8bf69c28727a7cc6528a1f82ccf91174b2aeae9b71196dc66b1a
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: darwin
           arch: arm64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-darwin-arm64.tar.gz
-      sha256: 949a62dddcdaafb7f38f65b015387e7a6a6e8e260d7691bfeff9ea7b2032d348
+      sha256: f6d16dbbb3e0bc962bf41dad8aaaddeed5e3f2e76cffd32574cd86141cd69aba
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: windows
           arch: amd64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-windows-amd64.tar.gz
-      sha256: ff56bb6d5ac711a98c5bc06436b88cfed6311373f06b8b7a695a9060d67cc404
+      sha256: 91dd4bd8ba9c16cb6ee1a93f20e6cf7038569990dff29ddcb127468a4e949550
       bin: kubectl-mljob.exe
