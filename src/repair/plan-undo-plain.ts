@@ -1,4 +1,4 @@
-// Undoing a change that treated its subject as any object.
+// Undoing a change that treated its subject as a plain object.
 import { withValue } from '../json/changes.ts';
 import { deepEqual, listAt, objectAt, omitKeys, at, type JsonObject } from '../json/value.ts';
 import { describeRef, kindOf, uidOf, type ObjectRef } from '../objects/metadata.ts';

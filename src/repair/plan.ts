@@ -54,7 +54,7 @@ export type Step =
 /** A change to one job, as data. The CLI and the TUI show it, the executor runs it, and the history keeps it. */
 export interface Plan {
   action: 'fix' | 'edit' | 'quarantine' | 'restore' | 'discard' | 'delete' | 'adopt' | 'undo';
-  /** The object is treated as any object, though it may be a job. */
+  /** The subject is treated as a plain object, though it may be a job. */
   plain?: boolean;
   /** What becomes of the job, which decides how it is undone. */
   outcome: 'edited' | 'replaced' | 'quarantined' | 'deleted' | 'created' | 'discarded';
