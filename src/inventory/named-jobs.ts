@@ -94,7 +94,7 @@ function namesAFew({ namespace, selection: { targets }, manifests }: Query): boo
 /** A name that fits no job is left to the whole scan, which can say what was meant. */
 function inventoryOf(scan: Scan, query: Query): Inventory | undefined {
   try {
-    return buildInventory({ ...scan.snapshot(), narrow: true }, query);
+    return buildInventory(scan.snapshot(), query);
   } catch (error) {
     if (error instanceof UserError) return undefined;
     throw error;

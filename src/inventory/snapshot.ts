@@ -14,8 +14,6 @@ export interface Snapshot {
   origins?: ReadonlyMap<JsonObject, Origin>;
   /** The only namespace that was read, if any. */
   namespace: string | undefined;
-  /** Only the named jobs and what they own were read, so that nothing follows from another object's absence. */
-  narrow?: boolean;
   now: number;
   podsKnown: boolean;
   /** The cluster has none of the CRDs that were looked for. */
