@@ -20,33 +20,33 @@ spec:
           os: linux
           arch: amd64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-linux-amd64.tar.gz
-      sha256: 43a529c56991bd44e916f7fa023a8621e8095168742575e18d53b1076c06514c
+      sha256: e9f1f3835a42ccf027f4b41dd4546488f8b749d1e20d038babae0ddbf7c4ae95
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: linux
           arch: arm64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-linux-arm64.tar.gz
-      sha256: 34f370d6a355ba9436bc3a8f909dadcb6359c17967db5137086baf49f2593adb
+      sha256: d6ceffdcae677b336c320aed539173be99c6f8222ea9f3b48d236d930627ef13
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: darwin
           arch: amd64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-darwin-amd64.tar.gz
-      sha256: ab09cc3aaa9d8bf69c28727a7cc6528a1f82ccf91174b2aeae9b71196dc66b1a
+      sha256: 84c0474bfc8e809d31575f96a968fa0d869f73e221d1b8800413601f31a6bf44
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: darwin
           arch: arm64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-darwin-arm64.tar.gz
-      sha256: f6d16dbbb3e0bc962bf41dad8aaaddeed5e3f2e76cffd32574cd86141cd69aba
+      sha256: c63ea754eb8dab74f6fc442ed53beb727b5499adedc67d5448d1a2864abb16f1
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: windows
           arch: amd64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-windows-amd64.tar.gz
-      sha256: 91dd4bd8ba9c16cb6ee1a93f20e6cf7038569990dff29ddcb127468a4e949550
+      sha256: a744153c0aebaca53b7e8522cd792fc53b655bd9543c3dd43a50e3c063e13c9a
       bin: kubectl-mljob.exe
