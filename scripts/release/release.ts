@@ -1,16 +1,12 @@
 // Builds the krew archives, writes their manifest, and prints the archives' paths.
 import { createHash } from 'node:crypto';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { basename, join } from 'node:path';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { parseDocument } from 'yaml';
 import { ROOT } from '../harness/run.ts';
-import { BUN_VERSION } from './bun.ts';
-import { compile } from './compile.ts';
-import { NOTICE_SEPARATOR } from './notices.js';
+import { buildArchive, requireWithinLimit } from './archive.ts';
 import { hostPlatform, PLATFORMS } from './platforms.ts';
-import { tarball } from './tarball.ts';
 
 const USAGE = 'Usage: npm run release -- [--base-url URL] [--host-only] [--out DIR] [--manifest FILE]';
 const read = (path) => readFileSync(join(ROOT, path), 'utf8');
@@ -35,31 +31,12 @@ function parseOptions() {
   }
 }
 
-function licenceFiles() {
-  const bunNotice = read('scripts/release/bun-notice.txt').replaceAll('{version}', BUN_VERSION);
-  const notices = read('dist/THIRD-PARTY-NOTICES.txt').trimEnd() + NOTICE_SEPARATOR + bunNotice;
-  return [
-    { name: 'LICENSE', mode: 0o644, content: Buffer.from(read('LICENSE')) },
-    { name: 'THIRD-PARTY-NOTICES.txt', mode: 0o644, content: Buffer.from(notices) },
-  ];
-}
-
-function buildArchive(platform) {
-  const staging = mkdtempSync(join(tmpdir(), 'mljob-release-'));
-  try {
-    const binary = compile(platform, staging);
-    const bin = basename(binary);
-    return { bin, archive: tarball([{ name: bin, mode: 0o755, content: readFileSync(binary) }, ...licenceFiles()]) };
-  } finally {
-    rmSync(staging, { recursive: true, force: true });
-  }
-}
-
 /** Gives the platform's entry in the manifest. */
 function release(platform, options) {
   const { os, arch } = platform;
   const { bin, archive } = buildArchive(platform);
   const name = `kubectl-mljob-${version}-${os}-${arch}.tar.gz`;
+  requireWithinLimit(name, archive);
   writeFileSync(join(options.out, name), archive);
   console.log(join(options.out, name));
   return {

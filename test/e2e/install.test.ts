@@ -10,6 +10,7 @@ import { RECORDED_CRDS } from '../../scripts/harness/recorded-crds.ts';
 import { replay } from '../../scripts/harness/replay.ts';
 import { mljobJson, ROOT, runProgram, scratchDirectory } from '../../scripts/harness/run.ts';
 import { waitFor } from '../../scripts/harness/wait.ts';
+import { requireWithinLimit } from '../../scripts/release/archive.ts';
 
 const scratch = scratchDirectory();
 const inScratch = (...parts) => join(scratch.path, ...parts);
@@ -162,6 +163,11 @@ describe('the release archive', () => {
     expect(readFileSync(join(bin, 'THIRD-PARTY-NOTICES.txt'), 'utf8')).toMatch(
       /@kubernetes\/client-node.*\nink .*\nyaml .*Bun/s,
     );
+  });
+
+  test('is at most 60 MB, and a larger one is refused', () => {
+    expect(readFileSync(archive).length).toBeLessThanOrEqual(60e6);
+    expect(() => requireWithinLimit('big.tar.gz', { length: 60.1e6 })).toThrow('big.tar.gz would be 60.1 MB');
   });
 
   test('runs with no Node on the PATH, whatever files the working directory has', async () => {
