@@ -4,7 +4,7 @@ import { waitFor } from './wait.ts';
 
 const SERVER_METADATA = ['uid', 'resourceVersion', 'creationTimestamp', 'generation', 'managedFields', 'selfLink'];
 const WORKLOADS = ['Job', 'StatefulSet', 'Deployment', 'ReplicaSet'];
-const NOT_REPLAYED = ['CustomResourceDefinition', 'Event', 'Service', 'PodGroup', 'WorkflowTemplate', 'ServiceAccount'];
+const NOT_REPLAYED = ['CustomResourceDefinition', 'Event', 'Service', 'PodGroup', 'ServiceAccount'];
 
 /** Volcano has a Job too. */
 const isWorkload = (object) => WORKLOADS.includes(object?.kind) && !object.apiVersion.includes('.');

@@ -169,7 +169,10 @@ export async function withJobs<Extra>(
   }
   const { files, problems, logs, gzipped } = await readFiles(filename, invocation.terminal.host, recursive);
   if (gzipped) return finish(await snapshotContext(invocation, gzipped));
-  const source = sourceOfFiles(files, problems, timeOfFiles(invocation), logs);
+  const source = {
+    ...sourceOfFiles(files, problems, timeOfFiles(invocation), logs),
+    isTimeGiven: !!invocation.flags.now,
+  };
   const query = await queryFor(invocation, undefined, source.objects);
   return finish(contextOf(buildInventory(source, query)));
 }

@@ -3,7 +3,7 @@ import { isList, isNumeric, isObject, type Json } from '../base/json/value.ts';
 import { parseDuration } from '../kube/duration.ts';
 import { parseQuantity } from '../kube/quantity.ts';
 import { isGoTime } from '../kube/time.ts';
-import type { GoType, StructType } from './types.ts';
+import { type GoType, itemType, type StructType } from './types.ts';
 
 export interface DecodeError {
   path: Path;
@@ -37,12 +37,12 @@ export function decode(root: Json, rootType: GoType): Decoded {
     if (!fits(value, type)) {
       result.faults.push({ path: [...path], value, type });
     } else if (type.kind === 'list' && isList(value)) {
-      value.forEach((item, index) => visitChild(index, item, type.item));
+      value.forEach((item, index) => visitChild(index, item, itemType(type, index)));
     } else if ((type.kind === 'map' || type.kind === 'struct') && isObject(value)) {
       for (const key of Object.keys(value)) {
         const item = value[key] ?? null;
-        const itemType = type.kind === 'map' ? type.item : type.fields.get(key);
-        if (itemType) visitChild(key, item, itemType);
+        const fieldType = type.kind === 'map' ? type.item : type.fields.get(key);
+        if (fieldType) visitChild(key, item, fieldType);
         else if (type.kind === 'struct' && type.otherKeys !== 'open')
           result.unknown.push({ path: [...path, key], value: item, parent: type });
       }

@@ -21,7 +21,13 @@ export interface StructType {
   /** Go ignores other keys, so they are mistakes. `open`: we do not know all the fields. `refused`: they fail decoding. */
   otherKeys?: 'open' | 'refused';
 }
-export type GoType = { kind: ScalarKind } | { kind: 'list'; item: GoType } | { kind: 'map'; item: GoType } | StructType;
+export interface ListType {
+  kind: 'list';
+  item: GoType;
+  /** The items of one document that are known to have types of their own. */
+  byIndex?: ReadonlyMap<number, GoType>;
+}
+export type GoType = { kind: ScalarKind } | ListType | { kind: 'map'; item: GoType } | StructType;
 
 /**
  * Structs by name. A field's type is a scalar, a struct's name, `[]T` or `map[]T`; names that the table lacks are
@@ -71,11 +77,13 @@ function resolverFor(structs: StructTable, outer?: Resolver): Resolver {
 
 export const kubernetesType = resolverFor(table.structs);
 
-/** The type of a custom resource, whose `structs` must declare `Spec` and `Status`. */
-export function resourceType(structs: StructTable): GoType {
-  const Resource = { apiVersion: 'string', kind: 'string', metadata: 'ObjectMeta', spec: 'Spec', status: 'Status' };
+/** The type of a custom resource, whose `structs` must declare `Status` and the struct that `spec` names. */
+export function resourceType(structs: StructTable, spec = 'Spec'): GoType {
+  const Resource = { apiVersion: 'string', kind: 'string', metadata: 'ObjectMeta', spec, status: 'Status' };
   return resolverFor({ ...structs, Resource }, kubernetesType)('Resource');
 }
+
+export const itemType = ({ item, byIndex }: ListType, index: number): GoType => byIndex?.get(index) ?? item;
 
 export function childType(type: GoType | undefined, step: string | number): GoType | undefined {
   if (type?.kind === 'struct') {
@@ -83,7 +91,8 @@ export function childType(type: GoType | undefined, step: string | number): GoTy
       (typeof step === 'string' ? type.fields.get(step) : undefined) ?? (type.otherKeys === 'open' ? ANY : undefined)
     );
   }
-  if (type?.kind === 'list' || type?.kind === 'map') return type.item;
+  if (type?.kind === 'list') return itemType(type, Number(step));
+  if (type?.kind === 'map') return type.item;
   return type?.kind === 'any' ? type : undefined;
 }
 
@@ -91,11 +100,14 @@ export function typeAt(root: GoType, path: readonly (string | number)[]): GoType
   return path.reduce<GoType | undefined>(childType, root);
 }
 
-/** `root`, with what is known of one place in one document. A list on the way gets that type for all its items. */
+/** `root`, with what is known of one place in one document. */
 export function withTypeAt(root: GoType, [step, ...rest]: readonly (string | number)[], type: GoType): GoType {
   if (step === undefined) return type;
   const child = withTypeAt(childType(root, step) ?? ANY, rest, type);
-  if (typeof step === 'number') return { kind: 'list', item: child };
+  if (typeof step === 'number') {
+    const list: ListType = root.kind === 'list' ? root : { kind: 'list', item: ANY };
+    return { ...list, byIndex: new Map(list.byIndex).set(step, child) };
+  }
   const struct: StructType =
     root.kind === 'struct' ? root : { kind: 'struct', name: '', fields: new Map(), otherKeys: 'open' };
   return { ...struct, fields: new Map([...struct.fields, [step, child]]) };

@@ -1,6 +1,6 @@
 import type { Path } from '../base/json/path.ts';
 import { isList, isObject, type Json } from '../base/json/value.ts';
-import type { GoType, StructType } from './types.ts';
+import { type GoType, itemType, type StructType } from './types.ts';
 
 export interface TypedValue {
   path: Path;
@@ -18,7 +18,7 @@ export function typedValuesIn(root: Json, rootType: GoType): TypedValue[] {
     found.push(entry);
     const { path, value, type } = entry;
     if (type?.kind === 'list' && isList(value)) {
-      value.forEach((item, index) => visit({ path: [...path, index], value: item, type: type.item }));
+      value.forEach((item, index) => visit({ path: [...path, index], value: item, type: itemType(type, index) }));
     } else if ((type?.kind === 'map' || type?.kind === 'struct') && isObject(value)) {
       for (const [key, item] of Object.entries(value)) {
         const typing = type.kind === 'map' ? { type: type.item } : { type: type.fields.get(key), parent: type };

@@ -35,7 +35,9 @@ export function gapsOf(kind: JobKind, served?: readonly string[]): string[] {
     });
   const unknown = served?.filter((version) => !whole.roots.has(version)) ?? [];
   const omitted = [...whole.structs.keys()].filter((name) => !table.structs.has(name));
-  const embedded = new Set(kind.profiles.flatMap(({ decoding: { embeds } }) => (embeds ? toDotted(embeds) : [])));
+  const embedded = new Set(
+    kind.profiles.flatMap(({ decoding: { embeds } }) => (embeds ? toDotted(embeds).replace('["*"]', '[*]') : [])),
+  );
   return [
     ...disputed,
     ...[...embedded].map((path) => `the job inside ${path}, for which its own kind needs a guard`),

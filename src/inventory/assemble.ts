@@ -1,14 +1,14 @@
 import { groupBy } from '../base/collections.ts';
-import { at, isObject, type JsonObject } from '../base/json/value.ts';
-import type { OperatorProfile } from '../kinds/kind.ts';
 import type { KindRegistry } from '../kinds/registry.ts';
 import * as meta from '../kube/metadata.ts';
+import { embeddedIn, embeddingOf } from './embedded.ts';
 import { jobKindOf, podsOf, roleOf } from './job-pods.ts';
 import { allPodsOf, ancestorsOf, type Job, type JobPod, type OperatorMatch, type Written } from './job.ts';
+import { linkMakers } from './makers.ts';
 import { imagesOf, matchByNeighbours, matchOperator } from './operator-match.ts';
 import type { OwnerGraph } from './owner-graph.ts';
 import type { Source } from './source.ts';
-import { lastApplied, manifestFor, submittedBy } from './written.ts';
+import { lastApplied, manifestFor } from './written.ts';
 
 interface Options extends Pick<Source, 'origins'> {
   registry: KindRegistry;
@@ -56,36 +56,29 @@ export function assembleJobs(graph: OwnerGraph, { registry, origins, podsKnown, 
       pods: pods.map(({ object, via }): JobPod => ({ raw: object, via, role: roleOf(object, raw, kind, roles) })),
       parent: undefined,
       nested: [],
+      makers: [],
+      runs: [],
       origin: origins?.get(raw),
       written: stored ? (manifestFor(raw, manifestsByName.get(meta.nameOf(raw)) ?? []) ?? lastApplied(raw)) : undefined,
     };
   });
   nest(jobs);
+  linkMakers(jobs);
   for (const job of jobs) job.state = job.operator.profile.status.state(job.raw, allPodsOf(job));
   return jobs;
 }
 
-function embeddedIn(raw: JsonObject, { decoding }: OperatorProfile, registry: KindRegistry): Job['embedded'] {
-  const path = decoding.embeds;
-  const inner = path && at(raw, ...path);
-  if (!path || !isObject(inner)) return undefined;
-  const kind = registry.ofObject(inner);
-  const profile = kind?.profiles.find(
-    ({ version }) => version === meta.splitApiVersion(meta.apiVersionOf(inner)).version,
-  );
-  return kind && profile && { path, kind, profile };
-}
-
 /** Owner references can form a cycle, or a chain of any length. Neither is followed. */
 function nest(jobs: readonly Job[]): void {
-  const byUid = new Map(jobs.map((job) => [job.ref.uid, job]));
+  const byUid = new Map(jobs.filter(({ kind }) => !kind.makes).map((job) => [job.ref.uid, job]));
   const heightOf = (job: Job): number => job.nested.reduce((most, nested) => Math.max(most, 1 + heightOf(nested)), 0);
   for (const job of jobs) {
     const parent = meta.ownersOf(job.raw).flatMap(({ uid }) => byUid.get(uid) ?? [])[0];
     const chain = parent ? [parent, ...ancestorsOf(parent)] : [];
     if (!parent || chain.includes(job) || chain.length + heightOf(job) > MAX_NESTING) continue;
     job.parent = parent;
-    job.written ??= submittedBy(parent, job.raw);
+    const submitted = embeddingOf(job)?.raw;
+    job.written ??= submitted && { raw: submitted, from: 'owner' };
     parent.nested.push(job);
   }
 }

@@ -7,6 +7,7 @@ import { typeAt, withTypeAt, type GoType } from '../decode/types.ts';
 import { typedValuesIn, type TypedValue } from '../decode/walk.ts';
 import type { Decoding, OperatorProfile } from '../kinds/kind.ts';
 import { trueCondition } from '../kube/conditions.ts';
+import { embeddedAt, isEmbedded } from './embedded.ts';
 import type { Job } from './job.ts';
 import { typeLevels } from './operator-match.ts';
 import { isManifest, placeholderForField, placeholderOf } from './placeholders.ts';
@@ -14,14 +15,8 @@ import { isManifest, placeholderForField, placeholderOf } from './placeholders.t
 export const typeOf = memoize((job: Job): GoType => {
   const { profile } = job.operator;
   const own = profile.decoding.typeOf?.(job.raw) ?? profile.decoding.type;
-  const { embedded } = job;
-  return embedded ? withTypeAt(own, embedded.path, embedded.profile.decoding.type) : own;
+  return job.embedded.reduce((type, { path, profile: { decoding } }) => withTypeAt(type, path, decoding.type), own);
 });
-
-export const isEmbedded = ({ operator: { profile } }: Job, path: Path): boolean =>
-  profile.decoding.embeds !== undefined &&
-  path.length > profile.decoding.embeds.length &&
-  startsWith(path, profile.decoding.embeds);
 
 export interface DecodedJob extends Decoded {
   /** The values of a manifest that would be faults, were they not placeholders. */
@@ -57,8 +52,7 @@ export const manifestValuesOf = memoize((job: Job): TypedValue[] =>
 );
 
 /** How the operator that reads this part of the job decodes it. */
-export const decodingAt = (job: Job, path: Path): Decoding =>
-  (job.embedded && isEmbedded(job, path) ? job.embedded.profile : job.operator.profile).decoding;
+export const decodingAt = (job: Job, path: Path): Decoding => (embeddedAt(job, path) ?? job.operator).profile.decoding;
 
 /** Whether what is, or is not, at this path depends on a placeholder or a kustomize patch. */
 export const awaitsValue = (job: Job, path: Path): boolean =>

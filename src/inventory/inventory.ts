@@ -68,6 +68,8 @@ export function buildInventory(source: Source, query: Query, previous?: Inventor
   const eligible = jobs.filter(({ raw }) => source.submitted?.has(raw) ?? true);
   const named = new Set(selectJobs(eligible, query.selection, previous ? undefined : source, query.namespace));
   for (const job of jobs) job.nested.sort(byName);
+  // A maker is judged by its runs too.
+  for (const { runs } of named) for (const run of runs) if (isInScope(run, query)) named.add(run);
   const selected = [...named]
     .filter((job) => !ancestorsOf(job).some((ancestor) => named.has(ancestor)))
     .flatMap(withNested);
@@ -75,14 +77,22 @@ export function buildInventory(source: Source, query: Query, previous?: Inventor
   return { source, query, graph, jobs, selected, running: runningAmong(selected), skipped };
 }
 
+const isInScope = ({ ref }: Job, { namespace }: Query): boolean => (namespace ?? ref.namespace) === ref.namespace;
+
 function runningAmong(selected: readonly Job[]): Job[] {
   const all = new Set<Job | undefined>(selected);
   return selected.filter((job) => !job.kind.isTemplate && !(isCopy(job) && all.has(job.parent)));
 }
 
+/** The selected jobs whose templates become pods: those that run, and the makers. */
+export const withMakers = ({ running, selected }: Inventory): Job[] => [
+  ...running,
+  ...selected.filter(({ kind }) => kind.makes),
+];
+
 /** As if the user had named this job. */
 export function narrowedTo(inventory: Inventory, job: Job): Inventory {
-  const [{ query }, selected] = [inventory, withNested(job)];
+  const [{ query }, selected] = [inventory, [job, ...job.runs].flatMap(withNested)];
   const selection = { ...query.selection, targets: [{ kinds: [job.kind], name: job.ref.name }] };
   return { ...inventory, query: { ...query, selection }, selected, running: runningAmong(selected) };
 }
@@ -93,9 +103,18 @@ export function outermost({ selected }: Inventory): Job[] {
   return selected.filter(({ parent }) => !all.has(parent));
 }
 
+/** The jobs that the user named, without the runs that came with a maker. */
+export function namedJobs(inventory: Inventory): Job[] {
+  const jobs = new Set(outermost(inventory));
+  return [...jobs].filter(({ makers }) => !makers.some((maker) => jobs.has(maker)));
+}
+
+const isLinked = ({ parent, nested, makers, runs }: Job): boolean =>
+  !!parent || nested.length + makers.length + runs.length > 0;
+
 function unchanged(before: Job | undefined, now: Job): Job | undefined {
   // Jobs that are linked to others would keep the old links.
-  if (!before || [before, now].some(({ parent, nested }) => parent ?? nested.length > 0)) return undefined;
+  if (!before || [before, now].some(isLinked)) return undefined;
   const partsOf = ({ children, pods, operator }: Job): unknown[] => [
     ...children,
     ...pods.flatMap(({ raw, via }) => [raw, ...via]),

@@ -30,7 +30,7 @@ export function jobKindOf(registry: KindRegistry, object: JsonObject): JobKind |
 }
 
 export function podsOf(job: JsonObject, kind: JobKind, scope: Scope): FoundPod[] {
-  if (meta.uidOf(job) === undefined) return [];
+  if (meta.uidOf(job) === undefined || kind.makes) return [];
   const takesAll = kind.profiles[0].pods.ownsNestedPods;
   const owned = scope.graph
     .descendantsOf(job)
@@ -84,6 +84,7 @@ function labelledFor(job: JsonObject, profile: OperatorProfile, scope: Scope): J
     if (gap === null || gap.kind === 'Pod') return profile.pods.findsPodsByLabel === true;
     return (
       (Object.hasOwn(WORKLOADS, gap.kind) && profile.pods.workloads.length > 0) ||
+      profile.pods.nests === 'any' ||
       (profile.pods.nests?.includes(gap.kind) ?? false)
     );
   };

@@ -46,6 +46,14 @@ export interface Written {
   origin?: Origin;
 }
 
+/** A job of another kind that a job holds, with the operator that would be handed it. */
+export interface Embedded {
+  path: Path;
+  raw: JsonObject;
+  kind: JobKind;
+  profile: OperatorProfile;
+}
+
 export interface Job {
   raw: JsonObject;
   ref: ObjectRef;
@@ -62,8 +70,10 @@ export interface Job {
   /** The job that created it, and those that it created. */
   parent: Job | undefined;
   nested: Job[];
-  /** The job of another kind that this one holds, with the operator that would be handed it. */
-  embedded: { path: Path; kind: JobKind; profile: OperatorProfile } | undefined;
+  /** The schedules and templates that it was made from. For one of those, the jobs that it made, the newest first. */
+  makers: Job[];
+  runs: Job[];
+  embedded: readonly Embedded[];
   /** False if pods could not be read, so that having none means nothing. */
   podsKnown: boolean;
   origin: Origin | undefined;
@@ -75,8 +85,9 @@ export const isFinished = (job: Job): boolean => job.state === 'Succeeded' || jo
 /** Whether its parent answers for its pods. */
 export const isCopy = (job: Job): boolean => job.parent?.operator.profile.pods.ownsNestedPods === true;
 
-/** Its own pods, and those of the jobs below it. */
+/** Its own pods, and those of the jobs that it owns. */
 export function allPodsOf(job: Job): JsonObject[] {
+  if (job.kind.makes) return job.kind.makes.namedBy ? [] : job.runs.flatMap(allPodsOf);
   return [...job.pods.map(({ raw }) => raw), ...job.nested.filter((nested) => !isCopy(nested)).flatMap(allPodsOf)];
 }
 

@@ -1,6 +1,6 @@
 // Which roles of a job have yet to start, and the pods that the operator would make for them.
 import { startsWith, type Path } from '../base/json/path.ts';
-import { isObject, listAt, objectAt, omitKeys, stringAt, type JsonObject } from '../base/json/value.ts';
+import { at, deepEqual, isObject, type JsonObject, listAt, objectAt, omitKeys, stringAt } from '../base/json/value.ts';
 import { memoize } from '../base/memoize.ts';
 import type { Role } from '../kinds/kind.ts';
 import { templateOf } from '../kinds/shared/templates.ts';
@@ -10,8 +10,19 @@ import { allPodsOf, type Job } from './job.ts';
 export const podsIn = (job: Job, role: Role): JsonObject[] =>
   job.pods.filter((pod) => pod.role === role).map(({ raw }) => raw);
 
+/** A run that got pods from the same template shows that they can be made. */
+const hasMadePods = (maker: Job, role: Role): boolean =>
+  maker.runs.some((run) =>
+    run.pods.some(
+      (pod) =>
+        pod.role?.name === role.name &&
+        deepEqual(at(templateOf(run.raw, pod.role), 'spec'), at(templateOf(maker.raw, role), 'spec')),
+    ),
+  );
+
 /** The roles that should have pods, and have none. */
 export const rolesWithoutPods = memoize((job: Job): Role[] => {
+  if (job.kind.makes) return job.roles.filter((role) => role.replicas !== 0 && !hasMadePods(job, role));
   const started = new Set(job.pods.map(({ role }) => role));
   // Pods that cannot be told apart may be any role's.
   if (started.has(undefined) || allPodsOf(job).length > job.pods.length) return [];

@@ -13,6 +13,8 @@ export interface Source {
   origins?: ReadonlyMap<JsonObject, Origin>;
   ask: EvidenceSource;
   now: number;
+  /** The user said when the files were captured. */
+  isTimeGiven?: boolean;
   coverage: (resource: ResourceName) => Coverage;
   /** The answers are a cluster's, and not what some files happen to hold. */
   hasCluster: boolean;

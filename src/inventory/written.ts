@@ -41,13 +41,3 @@ export function spellingAt(job: Job, path: Path, value: Json): Spelling {
     entries: (...below: Path) => origin?.entries([...path, ...below]),
   });
 }
-
-/** What the job's owner submitted, if the owner holds it whole and finished. */
-export function submittedBy(owner: Job, job: JsonObject): Written | undefined {
-  const {
-    decoding: { embeds },
-  } = owner.operator.profile;
-  const raw = embeds && at(owner.raw, ...embeds);
-  const isSame = isObject(raw) && meta.kindOf(raw) === meta.kindOf(job) && meta.nameOf(raw) === meta.nameOf(job);
-  return isSame ? { raw, from: 'owner' } : undefined;
-}

@@ -59,7 +59,7 @@ function likeness(wanted: Json | undefined, actual: Json | undefined, depth = 0)
 }
 
 /** A pod that runs none of a template's images or containers is a helper of the operator's own. */
-function roleOf(pod: JsonObject, candidates: readonly Role[], job: JsonObject): Role | undefined {
+export function likeliestRole(pod: JsonObject, candidates: readonly Role[], job: JsonObject): Role | undefined {
   const identifiersOf = (template: Json | undefined): Json[] =>
     listAt(template, 'spec', 'containers').flatMap((container) =>
       [at(container, 'name') ?? [], at(container, 'image') ?? []].flat(),
@@ -105,7 +105,7 @@ export function anyKind(resource: ResourceName, [newest, ...older]: readonly [st
       workloads: ['Job', 'StatefulSet', 'Deployment', 'ReplicaSet'],
       creates: [],
       roles,
-      roleOf,
+      roleOf: likeliestRole,
       overwrites: ['restartPolicy', 'hostname', 'subdomain', 'schedulerName'].map((field) => ({
         path: ['spec', field],
         explains: ({ actual }) => actual !== undefined,

@@ -13,6 +13,8 @@ export type EditCause =
   /** The controller has already acted on the old value. */
   | 'ignored'
   | 'restart'
+  /** Pods are replaced in steps, each of which waits for new ones to be ready. */
+  | 'rollout'
   | 'suspend'
   | 'scale-down'
   | 'deadline'
@@ -57,6 +59,8 @@ export interface Editing {
   keepsRelinkedPods?: boolean;
   /** A pod's name follows from the job's, so no second pod can start beside it. */
   hasFixedPodNames?: boolean;
+  /** The operator's finalizer deletes the pods, even of a job that is deleted with Orphan. */
+  finalizerStopsPods?: boolean;
   /** What a saved job needs in order to be created again. `afresh`: its old pods are not to count. */
   forRecreation?: (job: JsonObject, afresh: boolean) => JsonObject;
   /** The job without what its controller wrote for this one run, so that a copy starts from the beginning. */

@@ -6,6 +6,7 @@ import type { GoType } from '../decode/types.ts';
 import { CommandLine, type Version } from '../kube/command-line.ts';
 import type { ResourceName, WorkloadKind } from '../kube/resources.ts';
 import type { Editing } from './editing.ts';
+import type { Making } from './making.ts';
 
 /** One kind of ML job. Everything that depends on who reads the job is in its profiles. */
 export interface JobKind extends ResourceName {
@@ -15,13 +16,18 @@ export interface JobKind extends ResourceName {
   displayName?: string;
   /** Its objects never run; jobs are made from them. They are checked, but listed only when named or invalid. */
   isTemplate?: boolean;
+  /** Set if its objects make jobs. Such a kind is a template too. */
+  makes?: Making;
+  /** Another kind has its name. Where a word must mean one kind, it means that one. */
+  yieldsName?: boolean;
   /** Kubernetes' own: the API server decodes it, and no operator has to be installed. */
   isBuiltIn?: boolean;
   /** No module describes it. All that is known comes from its objects' shape and its CRD. */
   isGeneric?: boolean;
 }
 
-export type JobState = 'Pending' | 'Created' | 'Running' | 'Restarting' | 'Suspended' | 'Succeeded' | 'Failed';
+export type JobState =
+  'Pending' | 'Created' | 'Scheduled' | 'Running' | 'Restarting' | 'Suspended' | 'Succeeded' | 'Failed';
 
 /** How one family of operator releases treats one API version of a kind. */
 export interface OperatorProfile {
@@ -58,7 +64,7 @@ export interface Decoding {
   type: GoType;
   /** For a job whose own contents decide its type. */
   typeOf?: (job: JsonObject) => GoType;
-  /** Where it holds a whole job of another kind, which it creates without checking. */
+  /** Where it holds a whole job of another kind, which it creates without checking. `*` is any list item. */
   embeds?: Path;
   /** The exceptions: embedded kinds, as `plural.group`, that its webhook does check. */
   checksEmbedded?: readonly string[];
@@ -171,7 +177,9 @@ export interface Status {
   state: (job: JsonObject, pods: readonly JsonObject[]) => JobState;
   /** Its own account of what is wrong, where that is neither a condition nor `status.message`. */
   message?: (job: JsonObject) => string | undefined;
-  /** The fields of the status that hold the time at which the job ended, if not `completionTime`. */
+  /** What it reports as wrong with a job that has not ended. */
+  complaints?: (job: JsonObject) => Complaint[];
+  /** The fields of the status, dotted, that hold the time at which the job ended, if not `completionTime`. */
   endFields?: readonly string[];
   /** What a failed job's status means. */
   explainFailure?: (job: JsonObject) => FailureAccount | undefined;
@@ -179,6 +187,8 @@ export interface Status {
   keepPods?: (job: JsonObject) => string | undefined;
   /** The reason of its event about a pod's exit code. */
   exitEventReason?: string;
+  /** The reason of its event about restarting a part of the job, where the status keeps no count. */
+  restartEventReason?: string;
   /** How often it has started the whole job anew. */
   retries?: (job: JsonObject) => Retries | undefined;
   /** The fields of the spec that have a finished job deleted, besides `ttlSecondsAfterFinished`. */
@@ -197,6 +207,15 @@ export interface Status {
   isManagedElsewhere?: (job: JsonObject) => boolean;
   /** What each of its finalizers waits for, and what is left behind without it. */
   finalizers?: Readonly<Record<string, string>>;
+}
+
+export interface Complaint extends Explanation {
+  /** The operator's own word for it. */
+  reason: string;
+  said: string | undefined;
+  /** The job does not work, and will not until it is changed. */
+  isBroken?: boolean;
+  outlook?: Outlook;
 }
 
 export interface Lock {

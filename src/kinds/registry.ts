@@ -1,7 +1,11 @@
 import type { JsonObject } from '../base/json/value.ts';
 import { groupOf, kindOf, splitApiVersion } from '../kube/metadata.ts';
 import type { ResourceName } from '../kube/resources.ts';
+import { apacheSparkApplication } from './apache-spark/application.ts';
+import { appWrapperOf } from './appwrapper/appwrapper.ts';
+import { clusterWorkflowTemplate, cronWorkflow, workflowTemplate } from './argo/makers.ts';
 import { argoWorkflow } from './argo/workflow.ts';
+import { cronJob } from './batch/cronjob.ts';
 import { batchJob } from './batch/job.ts';
 import { jobSet } from './jobset/jobset.ts';
 import { katibExperiment, katibTrial } from './katib/katib.ts';
@@ -11,16 +15,18 @@ import { pyTorchJob } from './kubeflow/pytorchjob.ts';
 import { tfJob } from './kubeflow/tfjob.ts';
 import { jaxJob, mxJob, paddleJob, xgBoostJob } from './kubeflow/training-operator.ts';
 import { kubelessFunction } from './kubeless/function.ts';
+import { leaderWorkerSet } from './lws/leaderworkerset.ts';
 import { notebook } from './notebooks/notebook.ts';
 import type { Platform } from './platform.ts';
 import { rayCluster, rayJob } from './ray/ray.ts';
+import { rayService } from './ray/service.ts';
 import { sparkApplication } from './spark/application.ts';
+import { scheduledSparkApplication } from './spark/scheduled.ts';
 import { submarine } from './submarine/platform.ts';
 import { clusterTrainingRuntime, trainingRuntime, trainJob } from './trainer/trainjob.ts';
 import { volcanoJob } from './volcano/job.ts';
 
-/** The kinds that a module describes. */
-export const KINDS: readonly JobKind[] = [
+const JOB_KINDS: readonly JobKind[] = [
   tfJob,
   pyTorchJob,
   mpiJob,
@@ -42,6 +48,20 @@ export const KINDS: readonly JobKind[] = [
   katibExperiment,
   katibTrial,
   kubelessFunction,
+  leaderWorkerSet,
+  rayService,
+  apacheSparkApplication,
+];
+
+/** The kinds that a module describes. */
+export const KINDS: readonly JobKind[] = [
+  ...JOB_KINDS,
+  appWrapperOf(JOB_KINDS),
+  cronJob,
+  cronWorkflow,
+  workflowTemplate,
+  clusterWorkflowTemplate,
+  scheduledSparkApplication,
 ];
 
 /** The kinds of job that one run knows: those above, and any that the user named. */
@@ -68,10 +88,18 @@ export class KindRegistry {
     return this.find(kind) ? this : new KindRegistry([...this.all, kind]);
   }
 
+  /** The kinds, with those whose jobs theirs may create, and those that may have made theirs. */
+  withRelated(kinds: readonly JobKind[]): JobKind[] {
+    const all = this.withNested(kinds);
+    const makers = this.all.filter(({ makes }) => all.some((kind) => kind === makes?.kind));
+    return [...new Set([...all, ...makers])];
+  }
+
   /** The kinds, with those whose jobs theirs may create. */
   withNested(kinds: readonly JobKind[]): JobKind[] {
     const all = new Set(kinds);
-    for (const { profiles } of all) {
+    for (const { profiles, makes } of all) {
+      for (const kind of this.all) if (kind === makes?.kind) all.add(kind);
       for (const nests of profiles.map(({ pods }) => pods.nests ?? [])) {
         for (const kind of this.all) if (nests === 'any' ? !kind.isTemplate : nests.includes(kind.kind)) all.add(kind);
       }

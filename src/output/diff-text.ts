@@ -36,7 +36,8 @@ export function jobDiffLines({ job, roles, delegates, expectsPods, doctorCommand
   }
   const lines = roles.flatMap((diff) => {
     const { role, podCount } = diff;
-    const idle = role && job.pods.length > 0 && role.replicas !== 0 && !role.onDemand && podCount === 0;
+    const idle =
+      role && job.pods.length > 0 && delegates.length === 0 && role.replicas !== 0 && !role.onDemand && podCount === 0;
     return [...roleLines(job, diff, style), ...(idle ? [`  ${printable(role.name)} has no pods to compare.`] : [])];
   });
   if (job.pods.length > 0) return lines;

@@ -16,7 +16,7 @@ export interface TableOptions {
 }
 
 export const readyCell = ({ job, pods }: Row): string =>
-  `${pods.ready ?? (job?.stored === false ? '-' : '?')}/${pods.desired ?? '?'}`;
+  job?.kind.makes ? '-' : `${pods.ready ?? (job?.stored === false ? '-' : '?')}/${pods.desired ?? '?'}`;
 export const kindCell = ({ job, ref, depth }: Row): string =>
   (depth > 0 ? `└${'─'.repeat(depth)}` : '') + (job?.kind.displayName ?? ref.kind);
 /** Those of a nested job are also in its owner's row. */

@@ -1,4 +1,5 @@
 import { templateProblemsOf } from '../analysis/spec/problems.ts';
+import { withMakers } from '../inventory/inventory.ts';
 import type { Rule } from './engine/rule.ts';
 import { inJob } from './report/placing.ts';
 import { describeProblem } from './report/problem-report.ts';
@@ -29,7 +30,7 @@ spec:
 `,
 
   check: ({ inventory }) =>
-    inventory.running.flatMap((job) =>
+    withMakers(inventory).flatMap((job) =>
       templateProblemsOf(job, inventory.query.reader).map(({ role, fix, ...problem }) => {
         const summary = `${problem.summary} No ${role.name} pod can be created.`;
         return {

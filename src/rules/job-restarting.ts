@@ -1,13 +1,19 @@
 import { causeQuotedIn, type Restarting, restartingJobs } from '../analysis/failures/outcomes.ts';
+import {
+  type PartialRestarts,
+  partialRestartRequests,
+  partialRestartsIn,
+} from '../analysis/failures/partial-restarts.ts';
 import { optionalWarnings, warningsOf } from '../analysis/failures/pod-events.ts';
 import { stringAt } from '../base/json/value.ts';
 import { capitalise, count, formatAge } from '../base/text/phrases.ts';
 import { Quoter } from '../base/text/quoter.ts';
+import { suggestCommand } from '../base/text/shell.ts';
 import type { Context } from '../inventory/inventory.ts';
 import { statusMessageOf } from '../inventory/job.ts';
-import { objectWord } from '../inventory/selection.ts';
+import { jobArguments, objectWord } from '../inventory/selection.ts';
 import type { Report, Rule } from './engine/rule.ts';
-import { kubectlCommand } from './report/commands.ts';
+import { clusterFlags, kubectlCommand } from './report/commands.ts';
 import { JOB_UID } from './report/examples.ts';
 import { quoteKubelet, sentences } from './report/kubelet-causes.ts';
 import { describeRetries } from './report/outcome.ts';
@@ -18,7 +24,7 @@ export const jobRestarting: Rule = {
   category: 'runtime',
   summary: 'A job that its operator keeps starting anew, or is about to submit again.',
   explanation: [
-    'A restart of a whole job deletes the failed pods, so the job looks healthy between two failures. Restarts are judged by their rate: three or more, less than an hour apart on average, while the current attempt is less than an hour old. A failed submission that the operator will retry is reported at once.',
+    'A restart of a whole job deletes the failed pods, so the job looks healthy between two failures. Restarts are judged by their rate: three or more, less than an hour apart on average, while the current attempt is less than an hour old. A group of pods that is recreated three times within the hour counts too. A failed submission that the operator will retry is reported at once.',
   ],
   example: `
 apiVersion: sparkoperator.k8s.io/v1beta2
@@ -37,9 +43,27 @@ status:
 `,
   yieldsTo: ['replica-failed', 'shared-memory', 'node-lost', 'creation-refused', 'missing-reference'],
 
-  needs: (context) => (restartingJobs(context.inventory).length > 0 ? [optionalWarnings(context)] : []),
-  check: (context) => restartingJobs(context.inventory).map((one) => reportOf(one, context)),
+  needs: (context) => [
+    ...(restartingJobs(context.inventory).length > 0 ? [optionalWarnings(context)] : []),
+    ...partialRestartRequests(context),
+  ],
+  check: (context) => [
+    ...restartingJobs(context.inventory).map((one) => reportOf(one, context)),
+    ...partialRestartsIn(context).map((one) => reportOfParts(one, context)),
+  ],
 };
+
+function reportOfParts({ job, count: times, latest }: PartialRestarts, { inventory }: Context): Report {
+  const said = new Quoter(inventory.query.reader, [job.raw]).sentence(stringAt(latest, 'message') ?? '', 300);
+  return {
+    ...inJob(job),
+    severity: 'warning',
+    brief: `Restarted ${count(times, 'time')}`,
+    message: `The operator has replaced a group of the job's pods ${count(times, 'time')} within the hour. The last time: ${said}`,
+    remedy: 'Each restart deletes the failed pod with its log, so follow the logs until the next one.',
+    commands: [suggestCommand(clusterFlags(inventory), 'logs', ...jobArguments(job.ref), '--follow')],
+  };
+}
 
 function reportOf({ job, retries, ageMs }: Restarting, context: Context): Report {
   const { inventory } = context;

@@ -1,6 +1,7 @@
 import { type Shortfall, shortfallOf } from '../analysis/spec/launch-counts.ts';
 import { matchNodeCount } from '../analysis/spec/patches.ts';
 import { count } from '../base/text/phrases.ts';
+import { withMakers } from '../inventory/inventory.ts';
 import type { Report, Rule } from './engine/rule.ts';
 import { exampleManifest } from './report/examples.ts';
 import { inJob } from './report/placing.ts';
@@ -16,7 +17,7 @@ export const tooFewReplicas: Rule = {
   example: exampleManifest({ container: 'command: [torchrun, --nnodes=4, train.py]' }),
 
   check: ({ inventory }) =>
-    inventory.running.flatMap((job) => {
+    withMakers(inventory).flatMap((job) => {
       const shortfall = shortfallOf(job);
       if (!shortfall) return [];
       return {

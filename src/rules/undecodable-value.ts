@@ -10,7 +10,7 @@ import { Quoter } from '../base/text/quoter.ts';
 import type { DecodeError } from '../decode/decoder.ts';
 import { describeDecodeError, describeRange, describeType } from '../decode/describe.ts';
 import type { Inventory } from '../inventory/inventory.ts';
-import type { Job } from '../inventory/job.ts';
+import type { Embedded, Job } from '../inventory/job.ts';
 import { authorOf } from '../kube/author.ts';
 import { qualifiedName } from '../kube/metadata.ts';
 import { resourceId } from '../kube/resources.ts';
@@ -59,7 +59,9 @@ function withEffect({ job, fault, effect }: UndecodableValue, inventory: Invento
   });
   switch (effect.type) {
     case 'embedded':
-      return adding(handedOn(job, effect.embedded));
+      return adding(
+        effect.embedded ? handedOn(job, effect.embedded) : 'The API server will reject the object that has it.',
+      );
     case 'tolerated':
       return adding(
         `${effect.operator} takes it, but later releases do not, and the job would then stop them.`,
@@ -92,7 +94,7 @@ const describeBlockage = (job: Job, { stalled, stale, loggedBy }: Blockage): Par
   ],
 });
 
-function handedOn(job: Job, { kind, profile }: NonNullable<Job['embedded']>): string {
+function handedOn(job: Job, { kind, profile }: Embedded): string {
   const {
     operator,
     decoding: { checksEmbedded },

@@ -1,5 +1,6 @@
 import { unmountedVolumesOf } from '../analysis/spec/problems.ts';
 import { listed } from '../base/text/phrases.ts';
+import { withMakers } from '../inventory/inventory.ts';
 import { isFinished } from '../inventory/job.ts';
 import type { Rule } from './engine/rule.ts';
 import { exampleJob } from './report/examples.ts';
@@ -15,7 +16,7 @@ export const unmountedVolume: Rule = {
   example: exampleJob({ pod: 'volumes: [{name: checkpoints, emptyDir: {}}]' }),
 
   check: ({ inventory }) =>
-    inventory.running.flatMap((job) => {
+    withMakers(inventory).flatMap((job) => {
       const idle = isFinished(job) ? [] : job.roles.flatMap((role) => unmountedVolumesOf(job, role));
       const [first] = idle;
       if (!first) return [];

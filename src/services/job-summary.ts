@@ -57,9 +57,12 @@ export function summariseJobs(
   return jobs.map((job) => summarise(job, findingsOf(job), inventory));
 }
 
-/** Blueprints are no jobs, and get a row only when they are asked for or at fault. */
-export function isWorthARow({ job, health }: JobSummary, { kindsNamed, targets }: Selection): boolean {
-  return !job.kind.isTemplate || kindsNamed || targets.length > 0 || health === 'error' || health === 'warning';
+/** Templates and makers are no jobs, and get a row only when they are asked for or have a finding. */
+export function isWorthARow({ job, health, findings }: JobSummary, { kinds, kindsNamed, targets }: Selection): boolean {
+  if (targets.length > 0) return true;
+  // Runs are read with their makers, whatever kind was asked for.
+  if (!job.kind.isTemplate) return job.makers.length === 0 || kinds.includes(job.kind);
+  return kindsNamed || health === 'error' || health === 'warning' || (!!job.kind.makes && findings.length > 0);
 }
 
 /** How many pods each role should have, and the GPUs of each. A role that a nested job has too is counted there. */
@@ -83,7 +86,7 @@ export function demandsOf(job: Job): { name: string; replicas: number; gpus: num
 
 function summarise(job: Job, findings: Finding[], inventory: Inventory): JobSummary {
   const pods = allPodsOf(job);
-  const counted = job.stored && job.podsKnown && arePodsCaptured(inventory);
+  const counted = job.stored && !job.kind.makes && job.podsKnown && arePodsCaptured(inventory);
   const demands = demandsOf(job);
   const desired = sum(demands.map(({ replicas }) => replicas));
   return {
@@ -123,9 +126,8 @@ function healthOf(
     const reason = waiting?.brief ?? (unproven && `Unknown: ${unproven}`);
     return { health: isJudged ? 'healthy' : 'unknown', reason };
   }
-  const brief = withNested(job).some(({ ref }) => ref === worst.object)
-    ? worst.brief
-    : (worst.affectedBrief ?? worst.brief);
+  const own = [worst, ...(worst.inRuns ?? [])].find(({ object }) => withNested(job).some(({ ref }) => ref === object));
+  const brief = own?.brief ?? worst.affectedBrief ?? worst.brief;
   return {
     health: worst.severity === 'error' ? 'error' : 'warning',
     reason: others.length > 0 ? `${brief} (+${others.length} more)` : brief,

@@ -10,7 +10,16 @@ import type { JobState } from '../kinds/kind.ts';
 import type { Row } from './rows.ts';
 
 export const ROW_STATES = [
-  ...(['Pending', 'Created', 'Running', 'Restarting', 'Suspended', 'Succeeded', 'Failed'] satisfies JobState[]),
+  ...([
+    'Pending',
+    'Created',
+    'Scheduled',
+    'Running',
+    'Restarting',
+    'Suspended',
+    'Succeeded',
+    'Failed',
+  ] satisfies JobState[]),
   ...['Terminating', 'Quarantined', 'Manifest'],
 ];
 

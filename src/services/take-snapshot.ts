@@ -127,7 +127,7 @@ function headerOf({ source, query }: Inventory, { selection, withLogs, writtenBy
     time: new Date(source.now).toISOString(),
     namespace: source.namespace ?? null,
     selection,
-    kindsRead: registry.withNested(query.selection.kinds).map(resourceId),
+    kindsRead: registry.withRelated(query.selection.kinds).map(resourceId),
     otherKinds: registry.all
       .filter((kind) => !KINDS.includes(kind))
       .flatMap(({ group, kind, plural, shortNames = [], profiles }) =>

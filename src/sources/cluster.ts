@@ -38,7 +38,7 @@ const keyOf = (resource: ResourceName, { labelSelector, fieldSelector }: Filter)
 /** Reads the selected kinds, their workloads and the pods. */
 export async function readCluster(cluster: Cluster, query: Query, options: ScanOptions = {}): Promise<ClusterSource> {
   const scan = new Scan(cluster, query, options);
-  const kinds = query.registry.withNested(query.selection.kinds);
+  const kinds = query.registry.withRelated(query.selection.kinds);
   // Pods take longest and need no discovery. If both fail, discovery says better what is wrong.
   const [jobs, pods] = [Promise.all(kinds.map((kind) => scan.readKind(kind))), scan.readPods()];
   pods.catch(() => undefined);

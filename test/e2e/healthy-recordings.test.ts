@@ -5,19 +5,24 @@ import { hasUpstreamCrds, recording, recordingPath } from '../../scripts/harness
 import { replay } from '../../scripts/harness/replay.ts';
 import { mljobJson } from '../../scripts/harness/run.ts';
 import { faultsIn, HEALTHY } from '../support/expected.ts';
-import { bestCrdOf, MPI_OPERATOR_CRDS, OTHER_CRDS } from '../support/kind-crds.ts';
+import { bestCrdOf, MPI_OPERATOR_CRDS, OPEN_CRDS, OTHER_CRDS } from '../support/kind-crds.ts';
 
 let plane;
-beforeAll(async () => (plane = await startControlPlane({ crds: OTHER_CRDS.map(bestCrdOf) })));
+beforeAll(
+  async () =>
+    (plane = await startControlPlane({
+      crds: [...OTHER_CRDS, ...OPEN_CRDS.filter(({ kind }) => kind === 'WorkflowTemplate')].map(bestCrdOf),
+    })),
+);
 afterAll(() => plane?.stop());
 
 if (!hasUpstreamCrds) test.skip("the CRDs are the operators' own, not open ones", () => {});
 
-async function expectHealthy({ name, jobs, flags, faults, replayedFaults = faults }) {
+async function expectHealthy({ name, jobs, faults, replayedFaults = faults }) {
   const objects = recording(name);
   await replay(plane.api, objects);
   const { namespace } = objects.find(({ kind }) => kind === 'Pod').metadata;
-  const run = (...args) => mljobJson([...args, '-n', namespace, ...flags], { kubeconfig: plane.kubeconfig });
+  const run = (...args) => mljobJson([...args, '-n', namespace], { kubeconfig: plane.kubeconfig });
 
   const { jobs: rows } = await run('list');
   expect([rows.length, rows.reduce((total, { pods }) => total + pods.existing, 0)]).toEqual([

@@ -8,8 +8,8 @@ import { waitFor } from '../../scripts/harness/wait.ts';
 import { toPointer } from '../../src/base/json/path.ts';
 import { at } from '../../src/base/json/value.ts';
 import { KINDS } from '../../src/kinds/registry.ts';
-import { bestCrdOf, LWS, MPI_OPERATOR_CRDS, openCrdOf, OTHER_CRDS } from '../support/kind-crds.ts';
-import { family, MPI_OPERATOR_SAMPLE, SAMPLES, sparkFamily } from '../support/kind-samples.ts';
+import { bestCrdOf, MPI_OPERATOR_CRDS, OPEN_CRDS, openCrdOf, OTHER_CRDS, UNDESCRIBED } from '../support/kind-crds.ts';
+import { family, MPI_OPERATOR_SAMPLE, SAMPLES, sparkFamily, undescribedFamily } from '../support/kind-samples.ts';
 import { pathsIn, replaceAt } from '../support/mutate.ts';
 import { collectorCaughtUp } from '../support/repairs.ts';
 
@@ -82,8 +82,8 @@ async function findsAndFixes({ id, path }) {
     (await json('doctor', target, '--only', 'undecodable')).findings.map((finding) => [finding.severity, finding.path]);
   expect(await undecodable()).toEqual(path ? [['error', toPointer(path)]] : []);
 
-  const changed = path ?? ['spec', 'backoffLimit'];
-  const fix = ['fix', target, '--yes', ...(path ? [] : ['--set', '/spec/backoffLimit=7'])];
+  const changed = path ?? ['spec', job.kind === 'Job' ? 'backoffLimit' : 'failedJobsHistoryLimit'];
+  const fix = ['fix', target, '--yes', ...(path ? [] : ['--set', `${toPointer(changed)}=7`])];
   // These CRDs lock the field.
   if (hasUpstreamCrds && id.startsWith('trainjob')) {
     expect(await run(...fix)).toMatchObject({ status: 1, stderr: expect.stringContaining('--recreate') });
@@ -98,8 +98,9 @@ async function holdsAndBringsBack({ id, path, sample }) {
   const { job, target, namespace, run, json, undo } = stored.get(`hold ${id}`);
   const pods = await podUids(namespace);
   expect(pods).toHaveLength(sample().filter(({ kind }) => kind === 'Pod').length);
+  const existing = KINDS.some(({ kind, makes }) => makes && kind === job.kind) ? null : pods.length;
   expect((await json('list', target)).jobs).toMatchObject([
-    { object: { uid: job.metadata.uid }, pods: { existing: pods.length }, ...(path && { health: 'error' }) },
+    { object: { uid: job.metadata.uid }, pods: { existing }, ...(path && { health: 'error' }) },
   ]);
   const diff = await json('diff-pods', target);
   expect(diff.jobs.reduce((total, entry) => total + entry.pods, 0)).toBe(pods.length);
@@ -123,13 +124,13 @@ async function holdsAndBringsBack({ id, path, sample }) {
   );
   await succeeds(undo());
   // The server labels a batch Job's template anew.
-  const kept = path ? ['spec'] : ['spec', 'template', 'spec'];
+  const kept = job.kind !== 'Job' || path ? ['spec'] : ['spec', 'template', 'spec'];
   expect(at(await api.read(job), ...kept)).toEqual(at(restored, ...kept));
 }
 
 describe('with all the operators', () => {
   const samples = SAMPLES.map(describeSample);
-  withPlane([...OTHER_CRDS, { kind: 'Function', group: 'kubeless.io', version: 'v1beta1' }], samples);
+  withPlane([...OTHER_CRDS, ...OPEN_CRDS], samples);
 
   test('every kind has a sample', () => {
     expect(samples.map(({ id }) => id)).toEqual(
@@ -138,11 +139,11 @@ describe('with all the operators', () => {
   });
 
   test('a CRD that no module describes is a job once --kind or the config file names it', async () => {
-    await replay(api, family('healthy-lws-v0.10.0', 'LeaderWorkerSet', 'rich'), () => 'generic');
-    const row = { object: { kind: 'LeaderWorkerSet', name: 'rich' }, pods: { existing: 4 }, gpus: 4 };
+    await replay(api, undescribedFamily(), () => 'generic');
+    const row = { object: { kind: 'ServingGroup', name: 'rich' }, pods: { existing: 4 }, gpus: 4 };
     expect((await inNamespace('generic').json('list')).jobs.filter(({ object }) => object.namespace)).toEqual([]);
-    expect((await inNamespace('generic').json('list', '--kind', LWS)).jobs).toMatchObject([row]);
-    const config = plane.write('config.yaml', `version: 1\nkinds: [${LWS}, absent.example.com]\n`);
+    expect((await inNamespace('generic').json('list', '--kind', UNDESCRIBED)).jobs).toMatchObject([row]);
+    const config = plane.write('config.yaml', `version: 1\nkinds: [${UNDESCRIBED}, absent.example.com]\n`);
     const configured = inNamespace('generic', { KUBECTL_MLJOB_CONFIG: config });
     expect((await configured.json('list', 'rich')).jobs).toMatchObject([row]);
     expect(await configured.json('diff-pods', 'rich')).toMatchObject({ differences: [], jobs: [{ pods: 4 }] });
@@ -153,7 +154,7 @@ describe('with all the operators', () => {
     await replay(api, family('healthy-kuberay-v1.7.0', 'RayJob', 'plain'), () => 'nested');
     await replay(api, family('healthy-trainer-v2.3.0', 'TrainJob', 'mpi'), () => 'nested');
     const { stdout } = await inNamespace('nested').run('list', '--no-headers');
-    const kinds = stdout.match(/^\S+/gm).filter((kind) => kind !== 'ClusterTrainingRuntime');
+    const kinds = stdout.match(/^\S+/gm).filter((kind) => !kind.startsWith('Cluster'));
     expect(kinds).toEqual(['Experiment', '└─Trial', '└──Job', 'RayJob', '└─RayCluster', 'TrainJob', '└─JobSet']);
     expect((await inNamespace('nested').json('list', 'jobset')).jobs).toMatchObject([{ object: { name: 'mpi' } }]);
   });

@@ -1,7 +1,6 @@
 // What real operators were observed to do with the recorded jobs.
 import { fromPointer } from '../../src/base/json/path.ts';
 import { at } from '../../src/base/json/value.ts';
-import { LWS } from './kind-crds.ts';
 
 const ENV_VALUE = 'template/spec/containers/0/env/0/value';
 
@@ -86,8 +85,8 @@ export const HEALTHY = [
   { name: 'argo-workflows-v4.1.2', jobs: 7, faults: [] },
   { name: 'katib-v0.19.0', jobs: 5, faults: [] },
   // Its pod webhook does it, so replayed pods lack this fault.
-  { name: 'lws-v0.10.0', jobs: 2, faults: shadowed('uniform', 'LWS_GROUP_SIZE'), replayedFaults: [], kind: LWS },
-].map((entry) => ({ ...entry, name: `healthy-${entry.name}`, flags: entry.kind ? ['--kind', entry.kind] : [] }));
+  { name: 'lws-v0.10.0', jobs: 2, faults: shadowed('uniform', 'LWS_GROUP_SIZE'), replayedFaults: [] },
+].map((entry) => ({ ...entry, name: `healthy-${entry.name}` }));
 
 /** `job VARIABLE` for each finding or difference about an env var, and `job pointer` for any other. */
 export function faultsIn(entries, objects) {

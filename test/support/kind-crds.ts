@@ -33,7 +33,21 @@ export const CURRENT_CRDS = [
   ...shipped('lws-v0.10.0', 'leaderworkerset.x-k8s.io/v1', ['LeaderWorkerSet']),
 ];
 
-export const LWS = 'leaderworkersets.leaderworkerset.x-k8s.io';
+const open = (apiVersion, ...kinds) => shipped('', apiVersion, kinds).map((entry) => ({ ...entry, file: undefined }));
+
+/** Kinds whose own CRD is not at hand. */
+export const OPEN_CRDS = [
+  ...open('kubeless.io/v1beta1', 'Function'),
+  ...open('ray.io/v1', 'RayService'),
+  ...open('workload.codeflare.dev/v1beta2', 'AppWrapper'),
+  ...open('spark.apache.org/v1', 'SparkApplication'),
+  ...open('sparkoperator.k8s.io/v1beta2', 'ScheduledSparkApplication'),
+  ...open('argoproj.io/v1alpha1', 'CronWorkflow', 'WorkflowTemplate', 'ClusterWorkflowTemplate'),
+  ...open('example.com/v1', 'ServingGroup'),
+];
+
+/** No module describes it. */
+export const UNDESCRIBED = 'servinggroups.example.com';
 
 const isMpiOperator = ({ file }) => file.startsWith('mpi-operator');
 export const MPI_OPERATOR_CRDS = CURRENT_CRDS.filter(isMpiOperator);

@@ -55,6 +55,64 @@ export function sparkFamily({ webhook = true } = {}) {
   return structuredClone([job, driver, executor]);
 }
 
+/** Model-written after the operator's source, with one run. */
+export function scheduledSpark() {
+  const [job, ...pods] = sparkFamily();
+  const metadata = { name: 'nightly', namespace: job.metadata.namespace, uid: 'schedule' };
+  const spec = { schedule: '0 2 * * *', template: structuredClone(job.spec) };
+  const maker = { apiVersion: job.apiVersion, kind: 'ScheduledSparkApplication', metadata, spec };
+  job.metadata.ownerReferences = [ownerReference(maker)];
+  return [maker, job, ...pods];
+}
+
+/** Model-written after the operator's source. */
+export function apacheSpark() {
+  const env = [{ name: 'EPOCHS', value: '10' }];
+  const sparkConf = {
+    'spark.kubernetes.container.image': 'example.com/spark:{{SPARK_VERSION}}',
+    'spark.executor.instances': '1',
+    'spark.executor.resource.gpu.amount': '2',
+  };
+  const executorSpec = { podTemplateSpec: { spec: { containers: [{ name: 'main', env }] } } };
+  const job = {
+    ...{ apiVersion: 'spark.apache.org/v1', kind: 'SparkApplication' },
+    metadata: { name: 'pi', namespace: 'data', uid: 'pi' },
+    spec: { runtimeVersions: { sparkVersion: '4.0.0' }, sparkConf, executorSpec },
+    status: { currentState: { currentStateSummary: 'RunningHealthy' } },
+  };
+  const pod = (role, owner, name, fields) => ({
+    ...{ apiVersion: 'v1', kind: 'Pod' },
+    metadata: {
+      ...{ name: `pi-0-${role}`, namespace: 'data', uid: role, ownerReferences: [ownerReference(owner)] },
+      labels: { 'spark.operator/spark-app-name': 'pi', 'spark-role': role },
+    },
+    spec: { restartPolicy: 'Never', containers: [{ name, image: 'example.com/spark:4.0.0', ...fields }] },
+    status: { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] },
+  });
+  const driver = pod('driver', job, 'spark-kubernetes-driver');
+  return structuredClone([job, driver, pod('executor', driver, 'main', { env })]);
+}
+
+/** A LeaderWorkerSet under other names, so that no module describes it. */
+export const undescribedFamily = () =>
+  JSON.parse(
+    JSON.stringify(family('healthy-lws-v0.10.0', 'LeaderWorkerSet', 'rich'))
+      .replaceAll('"LeaderWorkerSet"', '"ServingGroup"')
+      .replaceAll('leaderworkerset.x-k8s.io/v1', 'example.com/v1'),
+  );
+
+/** Without the finalizer with which its operator deletes the pods, or the nodes that would keep them terminating. */
+const unheld = (name, kind, jobName) => () => {
+  const objects = family(name, kind, jobName);
+  for (const { metadata, spec } of objects) {
+    delete metadata.finalizers;
+    delete spec.nodeName;
+  }
+  return objects;
+};
+const alone = (sample) => () => sample().slice(0, 1);
+const argoMaker = (kind, name) => alone(() => family('makers-argo-workflows-v4.1.2', kind, name));
+
 const recorded = (release, jobs) =>
   Object.entries(jobs).map(
     ([kind, name]) =>
@@ -79,6 +137,15 @@ export const SAMPLES = [
   ...recorded('katib-v0.19.0', { Experiment: 'rich', Trial: 'rich', Job: 'rich' }),
   () => family('kubeless-v1.0.2', 'Function', ''),
   ...recorded('lws-v0.10.0', { LeaderWorkerSet: 'rich' }),
+  unheld('rayservice-kuberay-v1.7.0', 'RayService', 'chat'),
+  unheld('appwrapper-v1.2', 'AppWrapper', 'wrapped'),
+  apacheSpark,
+  undescribedFamily,
+  alone(scheduledSpark),
+  alone(() => family('cronjob-k8s-1.34', 'CronJob', 'report')),
+  argoMaker('CronWorkflow', 'evaluate'),
+  argoMaker('WorkflowTemplate', 'retrain'),
+  argoMaker('ClusterWorkflowTemplate', 'shared'),
 ];
 
 export const [MPI_OPERATOR_SAMPLE] = recorded('mpi-operator-v0.8.0', { MPIJob: 'intel' });

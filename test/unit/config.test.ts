@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { recordingPath } from '../../scripts/harness/fixtures.ts';
 import { mljob, mljobJson, ROOT, scratchDirectory } from '../../scripts/harness/run.ts';
 import { readConfig } from '../../src/services/config.ts';
-import { LWS } from '../support/kind-crds.ts';
+import { UNDESCRIBED } from '../support/kind-crds.ts';
+import { undescribedFamily } from '../support/kind-samples.ts';
 
 const VERSION_1 = { KUBECTL_MLJOB_CONFIG: join(ROOT, 'test/fixtures/formats/v1/config.yaml') };
 const scratch = scratchDirectory();
@@ -10,7 +11,7 @@ afterAll(() => scratch.remove());
 
 test('a config file of version 1 opens whole', () => {
   const { kinds, ignore } = readConfig(VERSION_1);
-  expect(kinds).toEqual([LWS]);
+  expect(kinds).toEqual(['leaderworkersets.leaderworkerset.x-k8s.io']);
   expect(ignore.map(({ rules, namespaces }) => [rules, namespaces])).toEqual([
     [['overwritten-setting'], undefined],
     [['unknown-field', 'dropped'], ['sandbox']],
@@ -20,11 +21,11 @@ test('a config file of version 1 opens whole', () => {
 });
 
 test('its kinds are jobs in files too', async () => {
+  const input = JSON.stringify({ kind: 'List', items: undescribedFamily() });
   const names = async (env) =>
-    (await mljobJson(['list', '-f', recordingPath('healthy-lws-v0.10.0')], { env })).jobs.map(
-      ({ object }) => object.name,
-    );
-  expect([await names({}), await names(VERSION_1)]).toEqual([[], ['rich', 'uniform']]);
+    (await mljobJson(['list', '-f', '-'], { env, input })).jobs.map(({ object }) => object.name);
+  const configured = { KUBECTL_MLJOB_CONFIG: scratch.write('kinds.yaml', `{version: 1, kinds: [${UNDESCRIBED}]}`) };
+  expect([await names({}), await names(VERSION_1), await names(configured)]).toEqual([[], [], ['rich']]);
 });
 
 test.each([

@@ -3,9 +3,9 @@ import { recording, recordingPath } from '../../scripts/harness/fixtures.ts';
 import { mljobJson } from '../../scripts/harness/run.ts';
 import { faultsIn, HEALTHY } from '../support/expected.ts';
 
-describe.each(HEALTHY)('$name', ({ name, jobs, faults, flags }) => {
+describe.each(HEALTHY)('$name', ({ name, jobs, faults }) => {
   const objects = recording(name);
-  const run = (command, ...rest) => mljobJson([command, '-f', recordingPath(name), ...flags, ...rest]);
+  const run = (command, ...rest) => mljobJson([command, '-f', recordingPath(name), ...rest]);
 
   test.each([
     ['alone', []],
@@ -32,7 +32,7 @@ describe.each(HEALTHY)('$name', ({ name, jobs, faults, flags }) => {
     const pods = tampered.filter(({ kind }) => kind === 'Pod');
     for (const { spec } of pods) for (const container of spec.containers) container.image = 'example.com/other';
     const input = JSON.stringify({ kind: 'List', items: tampered });
-    const { differences } = await mljobJson(['diff-pods', '-f', '-', ...flags], { input });
+    const { differences } = await mljobJson(['diff-pods', '-f', '-'], { input });
     const seen = new Set(differences.filter(({ path }) => path.endsWith('/image')).flatMap((entry) => entry.pods));
     // KubeRay builds a submitter that has no template itself.
     const isUnwritten = ({ metadata }) => /^(plain|selected)-\w+$/.test(metadata.name) && name.includes('kuberay');

@@ -4,7 +4,7 @@ import { argumentsFor, INCIDENTS, incidentsIn, missesOf } from '../../scripts/ha
 import { mljobJson } from '../support/in-process.ts';
 
 const findingsOf = async (incident) => (await mljobJson(['doctor', ...argumentsFor(INCIDENTS, incident)])).findings;
-const incidents = incidentsIn(INCIDENTS).filter(({ newKind }) => !newKind);
+const incidents = incidentsIn(INCIDENTS);
 const incident = (id) => incidents.find((one) => one.id === id);
 
 test.each(incidents.filter(({ knownMiss, needsLogs }) => !knownMiss && !needsLogs))('$id: $truth', async (one) => {

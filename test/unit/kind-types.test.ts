@@ -4,7 +4,7 @@ import { resourceType } from '../../src/decode/types.ts';
 import { KindRegistry, KINDS } from '../../src/kinds/registry.ts';
 import { POD_RULES } from '../../src/kinds/shared/crd-rules.ts';
 import { disagreements, schemasByName } from '../support/crd-types.ts';
-import { CURRENT_CRDS } from '../support/kind-crds.ts';
+import { CURRENT_CRDS, OPEN_CRDS } from '../support/kind-crds.ts';
 
 // It has been both a string and a struct.
 const KUBEFLOW = ['ReplicaStatus.labelSelector: any, not struct'];
@@ -43,8 +43,14 @@ const OLDER = [
   ['volcano-v1.3.0/batch.volcano.sh_jobs.yaml.gz', 'v1alpha1'],
 ];
 
-/** Katib's and Kubeless's CRDs have no schema, and the batch Job's type is generated from the server's. */
-const UNCHECKED = ['Experiment', 'Trial', 'Function', 'Job.batch'];
+/** Katib's CRDs have no schema, and the types of Kubernetes' own kinds are the server's. */
+const UNCHECKED = [
+  'Experiment',
+  'Trial',
+  'Job.batch',
+  'CronJob.batch',
+  ...OPEN_CRDS.map(({ kind, group }) => `${kind}.${group}`),
+];
 const isUnchecked = ({ kind, group }) => UNCHECKED.includes(kind) || UNCHECKED.includes(`${kind}.${group}`);
 
 function compare(file, version = undefined) {

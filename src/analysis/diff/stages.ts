@@ -6,7 +6,7 @@ import { roleOf } from '../../inventory/job-pods.ts';
 import type { Job, JobPod } from '../../inventory/job.ts';
 import type { Role } from '../../kinds/kind.ts';
 import { templateOf } from '../../kinds/shared/templates.ts';
-import { isTerminating, kindOf } from '../../kube/metadata.ts';
+import { createdAt, isTerminating, kindOf } from '../../kube/metadata.ts';
 import { compareTemplates, isLoss, type Mismatch } from './compare.ts';
 import type { Stage } from './difference.ts';
 
@@ -50,7 +50,9 @@ export function outcomesOf(job: Job, role: Role): Outcome[] {
     handed: templateIn(workload),
   });
   if (pods.length > 0) return pods.map((pod) => outcome(pod, workloadOf(pod)));
-  const workload = job.children.find((child) => {
+  // During an upgrade, the newest has the job's present template.
+  const newestFirst = job.children.toSorted((first, second) => (createdAt(second) ?? 0) - (createdAt(first) ?? 0));
+  const workload = newestFirst.find((child) => {
     const template = templateIn(child);
     return (
       isObject(template) &&

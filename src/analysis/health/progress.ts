@@ -9,7 +9,9 @@ import type { Role } from '../../kinds/kind.ts';
 import { isTerminating, parseTime } from '../../kube/metadata.ts';
 import { PODS } from '../../kube/resources.ts';
 import { GRACE_MS, isBlank } from '../scheduling/waiting.ts';
+import { complaintsAbout } from './complaints.ts';
 import { isNodeMissing, lacksStatus, lastChangeOf, latestOf, type PodState, podStateOf } from './pod-condition.ts';
+import { punctualityOf } from './schedule.ts';
 
 export interface RoleCount {
   /** Undefined for pods whose role cannot be told. */
@@ -35,7 +37,10 @@ export type UnknownReason =
   | 'role-not-started'
   | 'suspending'
   | 'child-suspended'
-  | 'nothing-running';
+  | 'nothing-running'
+  | 'reported-unhealthy'
+  | 'schedule-unproven'
+  | 'last-run-unproven';
 
 /** `forMs` is infinite where no object has a time. `job` is the nested job, if the verdict is one of those. */
 export type JobProgress =
@@ -74,6 +79,7 @@ const isSuspendedWorkload = (child: JsonObject, job: Job): boolean =>
 
 function judge(job: Job, inventory: Inventory): JobProgress {
   const unknown = (reason: UnknownReason): JobProgress => ({ verdict: 'unknown', job, reason });
+  if (job.state === 'Scheduled' && job.stored) return judgeSchedule(job, inventory);
   if (job.kind.isTemplate) return PROVEN;
   if (!job.stored) return unknown('manifest');
   if (isTerminating(job.raw)) return unknown('terminating');
@@ -127,11 +133,23 @@ function judge(job: Job, inventory: Inventory): JobProgress {
     (inventory.source.hasCluster || pods.some(({ state }) => state === 'succeeded'));
   if (wouldHaveStatus && pods.length > 0 && isBlank(job.raw.status))
     return { verdict: 'no-status', ...timed(everything()) };
-  if (working.length > 0 && job.operator.profile.status.awaitsStart?.(job.raw))
+  if (complaintsAbout(job).length > 0) return unknown('reported-unhealthy');
+  if (working.length + running.length > 0 && job.operator.profile.status.awaitsStart?.(job.raw))
     return { verdict: 'not-started', ...timed(everything()) };
   if (working.length + running.length > 0) return PROVEN;
   const isDone = pods.length > 0 && pods.every(({ state, role }) => state === 'succeeded' && !role?.onDemand);
   return isDone ? { verdict: 'unfinished', ...timed(everything()) } : unknown('nothing-running');
+}
+
+/** A schedule is well if it has started every run that was due, and the last of them is. */
+function judgeSchedule(job: Job, inventory: Inventory): JobProgress {
+  const unknown = (reason: UnknownReason): JobProgress => ({ verdict: 'unknown', job, reason });
+  if (complaintsAbout(job).length > 0) return unknown('reported-unhealthy');
+  if (punctualityOf(job, inventory).verdict !== 'on-time') return unknown('schedule-unproven');
+  const [last] = job.runs;
+  return last && (last.state === 'Failed' || progressOf(last, inventory) !== PROVEN)
+    ? unknown('last-run-unproven')
+    : PROVEN;
 }
 
 function countRole(

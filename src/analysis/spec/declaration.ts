@@ -1,6 +1,7 @@
 // Where the user wrote a field of a job that another job created.
 import { startsWith, type Path } from '../../base/json/path.ts';
 import { at, isList, type Json } from '../../base/json/value.ts';
+import { embeddingOf } from '../../inventory/embedded.ts';
 import type { Evidence } from '../../inventory/evidence.ts';
 import type { Job } from '../../inventory/job.ts';
 import { pathInJob, templateOf } from '../../kinds/shared/templates.ts';
@@ -15,7 +16,7 @@ export interface Declaration {
 }
 
 /** The same place in another template, whose named list items may have other indexes. It may end early. */
-function follow(path: Path, from: Json | undefined, to: Json | undefined): Path {
+export function follow(path: Path, from: Json | undefined, to: Json | undefined): Path {
   const [step, ...rest] = path;
   if (step === undefined) return [];
   const name = at(from, step, 'name');
@@ -27,7 +28,9 @@ function follow(path: Path, from: Json | undefined, to: Json | undefined): Path 
 export function declarationOf(job: Job, path: Path, ask: Evidence['value']): Declaration | undefined {
   const { parent } = job;
   const role = job.roles.find(({ template, composed }) => !composed && startsWith(path, template));
-  const parentRole = role && parent?.roles.find(({ name }) => name === role.name);
+  const held = embeddingOf(job)?.path ?? [];
+  const parentRole =
+    role && parent?.roles.find(({ name, template }) => name === role.name && startsWith(template, held));
   if (!parent || !parentRole) return undefined;
   const [field, template] = [path.slice(role.template.length), templateOf(job.raw, role)];
   const own = follow(field, template, templateOf(parent.raw, parentRole));

@@ -19,7 +19,7 @@ export function needsCopyFor(job: Job, edits: Edits): boolean {
   if (isFinished(job)) return true;
   const { templates, hasImmutableTemplates } = job.operator.profile.editing;
   const roles = job.roles.filter(({ template }) => edits.some(({ path }) => startsWith(path, template)));
-  if (roles.length === 0 || templates === 'restart') return false;
+  if (roles.length === 0 || templates === 'restart' || templates === 'rollout') return false;
   const hasPods = roles.some((role) => podsIn(job, role).length > 0);
   return !!hasImmutableTemplates || hasPods || (templates === 'ignored' && job.children.length > 0);
 }

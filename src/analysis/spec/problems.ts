@@ -28,7 +28,7 @@ export function jobProblemsOf(job: Job): Problem[] {
   } = job.operator.profile;
   if (!validate || !job.operator.knowsVersion || isCopy(job)) return [];
   if (job.state === 'Succeeded' || isTerminating(job.raw)) return [];
-  const hasStarted = job.stored && (job.state === 'Running' || allPodsOf(job).length > 0);
+  const hasStarted = job.stored && !job.kind.makes && (job.state === 'Running' || allPodsOf(job).length > 0);
   // What seems to be missing may stand beside its place under a misspelt key, which is the finding to make.
   const mayBeMisspelt = (path: Path): boolean =>
     at(job.raw, ...path) === undefined &&

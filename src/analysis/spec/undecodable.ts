@@ -8,13 +8,13 @@ import {
   decodeJob,
   fatalDecodeErrors,
   isBlocker,
-  isEmbedded,
   tolerantRelease,
   unknownToOperator,
 } from '../../inventory/decoding.ts';
+import { embeddedAt, isEmbedded } from '../../inventory/embedded.ts';
 import { type EvidenceRequest, schemaRequest } from '../../inventory/evidence.ts';
 import type { Context } from '../../inventory/inventory.ts';
-import { isFinished, type Job } from '../../inventory/job.ts';
+import { type Embedded, isFinished, type Job } from '../../inventory/job.ts';
 import { fateOf } from '../../kube/schema.ts';
 import { operatorLogOf, operatorLogRequests } from '../operators/operator-logs.ts';
 import { isUntouched, peersOf, peersRequests, stalledJobs } from '../scheduling/waiting.ts';
@@ -29,7 +29,7 @@ export interface Blockage {
 }
 
 type Effect =
-  | { type: 'embedded'; embedded: NonNullable<Job['embedded']> }
+  | { type: 'embedded'; embedded: Embedded | undefined }
   | { type: 'tolerated'; operator: string }
   | { type: 'against-crd' }
   | { type: 'rejected' }
@@ -89,11 +89,11 @@ function checkKind(selected: readonly [Job, ...Job[]], context: Context): Undeco
 
 /** Undefined if the value is reported elsewhere, or the CRD shows it to be valid. */
 function effectOf(job: Job, fault: DecodeError, blockage: Blockage | undefined, context: Context): Effect | undefined {
-  const { embedded, parent } = job;
-  if (embedded && isEmbedded(job, fault.path)) {
+  const { parent } = job;
+  if (isEmbedded(job, fault.path)) {
     // An invalid value that was copied from the owner is fixed in the owner.
     const isCopied = parent && context.inventory.selected.includes(parent) && hasEmbeddedFault(parent, fault);
-    return isCopied ? undefined : { type: 'embedded', embedded };
+    return isCopied ? undefined : { type: 'embedded', embedded: embeddedAt(job, fault.path) };
   }
   const tolerant = tolerantRelease(job, fault);
   if (tolerant) {

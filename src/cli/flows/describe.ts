@@ -1,6 +1,6 @@
 import { EXIT } from '../../base/errors.ts';
 import { shellCommand } from '../../base/text/shell.ts';
-import { outermost } from '../../inventory/inventory.ts';
+import { namedJobs } from '../../inventory/inventory.ts';
 import { jobArguments } from '../../inventory/selection.ts';
 import { descriptionJson } from '../../output/description-json.ts';
 import { descriptionReport } from '../../output/description-text.ts';
@@ -20,7 +20,7 @@ export function runDescribe({ words, flags, terminal }: DescribeInvocation): Pro
   if (words.length === 0) throw usageError('describe', 'name the job to describe', '`kubectl mljob list` shows them.');
   return withJobs({ words, flags, terminal }, async (context) => {
     const { inventory } = context;
-    const jobs = outermost(inventory);
+    const jobs = namedJobs(inventory);
     const [job] = jobs;
     if (!job || jobs.length > 1 || inventory.query.selection.targets.length === 0) {
       const candidates = jobs.slice(0, MAX_CANDIDATES).map(({ ref }) => shellCommand(jobArguments(ref)));

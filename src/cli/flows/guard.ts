@@ -43,6 +43,9 @@ export function runGuard({ words, flags, terminal }: GuardInvocation): Promise<n
   });
 }
 
+const withoutNamesakes = (kinds: readonly JobKind[]): JobKind[] =>
+  kinds.filter((one) => !one.yieldsName || !kinds.some((other) => other !== one && other.kind === one.kind));
+
 function namedKind(words: readonly string[]): JobKind {
   const registry = new KindRegistry();
   const other = words.find((word) => /\..+\./.test(word) && calledBy(registry, word).length === 0);
@@ -51,7 +54,7 @@ function namedKind(words: readonly string[]): JobKind {
       'Check the manifests before they are submitted instead: kubectl mljob doctor -f FILE --kind KIND',
     ]);
   }
-  const [kind, ...others] = new Set(words.flatMap((word) => kindsCalled(registry, word)));
+  const [kind, ...others] = new Set(words.flatMap((word) => withoutNamesakes(kindsCalled(registry, word))));
   if (!kind) throw usageError('guard', 'name the kind of job to guard');
   if (others.length > 0) throw usageError('guard', 'name one kind of these', ...[kind, ...others].map(resourceId));
   return kind;

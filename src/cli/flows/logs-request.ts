@@ -10,8 +10,8 @@ import {
   type LogFilter,
   type LogRange,
 } from '../../inventory/container-logs.ts';
-import { outermost, type Inventory, type Query } from '../../inventory/inventory.ts';
-import { withNested, type Job } from '../../inventory/job.ts';
+import { namedJobs, type Inventory, type Query } from '../../inventory/inventory.ts';
+import { allPodsOf, type Job, withNested } from '../../inventory/job.ts';
 import { jobArguments } from '../../inventory/selection.ts';
 import { parseDuration } from '../../kube/duration.ts';
 import { describeRef } from '../../kube/metadata.ts';
@@ -71,7 +71,9 @@ export const doctorCommand = ({ query }: Inventory, { ref }: Job): string =>
   suggestCommand(query.reader, 'doctor', ...jobArguments(ref));
 
 export function namedJob(inventory: Inventory): Job {
-  const [job] = outermost(inventory);
+  const [named] = namedJobs(inventory);
+  // A maker has no pods, so its newest run that has some stands for it.
+  const job = named?.runs.find((run) => allPodsOf(run).length > 0) ?? named;
   if (!job) throw usageError('logs', 'name the job whose logs to show');
   if (job.podsKnown) return job;
   throw new UserError(

@@ -200,7 +200,7 @@ const TEMPLATES: StructTable = {
   Executor: { serviceAccountName: 'string' },
 };
 
-export const WORKFLOW_TYPE = resourceType({
+export const WORKFLOW_STRUCTS: StructTable = {
   ...ARTIFACTS,
   ...FLOW,
   ...TEMPLATES,
@@ -236,7 +236,9 @@ export const WORKFLOW_TYPE = resourceType({
   RepositoryRef: { 'configMap key': 'string' },
   Status: { 'phase message progress': 'string', 'startedAt finishedAt': 'time', nodes: 'map[]Node', '*': 'open' },
   Node: { 'id name templateName type phase message': 'string', 'startedAt finishedAt': 'time', '*': 'open' },
-});
+};
+
+export const WORKFLOW_TYPE = resourceType(WORKFLOW_STRUCTS);
 
 export const WORKFLOW_RULES: CrdRules = {
   Parameter: requires('name'),

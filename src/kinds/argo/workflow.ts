@@ -24,13 +24,13 @@ const INHERITED = [
   'automountServiceAccountToken',
 ];
 const WORKFLOW_ONLY = ['hostNetwork', 'dnsPolicy', 'dnsConfig', 'imagePullSecrets'];
-const STORED = ['status', 'storedTemplates'];
+export const STORED_TEMPLATES = ['status', 'storedTemplates'];
+export const STORED_SPEC = ['status', 'storedWorkflowTemplateSpec'];
 const NOT_CONTAINER_FIELDS = ['source', 'dependencies', 'mirrorVolumeMounts'];
 
 /** A workflow made from a WorkflowTemplate keeps the merged spec in its status. */
 function specOf(job: JsonObject): Path {
-  const stored = ['status', 'storedWorkflowTemplateSpec'];
-  return at(job, 'spec', 'workflowTemplateRef') && at(job, ...stored) ? stored : ['spec'];
+  return at(job, 'spec', 'workflowTemplateRef') && at(job, ...STORED_SPEC) ? STORED_SPEC : ['spec'];
 }
 
 function compose(job: JsonObject, spec: Path, own: Path): Composition {
@@ -96,9 +96,9 @@ function templatesOf(job: JsonObject): { name: string; path: Path }[] {
       .map((call) => ({ name: `${name}.${stringAt(call.item, 'name') ?? ''}`, path: [...call.path, 'inline'] })),
   );
   const base = stringAt(job, 'spec', 'workflowTemplateRef', 'name');
-  const stored = Object.keys(objectAt(job, ...STORED))
+  const stored = Object.keys(objectAt(job, ...STORED_TEMPLATES))
     .filter((key) => /^(namespaced|cluster)\//.test(key) && key.split('/')[1] !== base)
-    .map((name) => ({ name, path: [...STORED, name] }));
+    .map((name) => ({ name, path: [...STORED_TEMPLATES, name] }));
   return [...own, ...inline, ...stored];
 }
 
@@ -171,7 +171,7 @@ function validate(job: JsonObject): Problem[] {
 function referencedTemplate(job: JsonObject): SharedSource[] {
   const requiredBy = ['spec', 'workflowTemplateRef', 'name'];
   const name = stringAt(job, ...requiredBy);
-  if (!name || at(job, 'status', 'storedWorkflowTemplateSpec')) return [];
+  if (!name || at(job, ...STORED_SPEC)) return [];
   const place = at(job, 'spec', 'workflowTemplateRef', 'clusterScope')
     ? { resource: named('ClusterWorkflowTemplate', 'argoproj.io') }
     : { resource: named('WorkflowTemplate', 'argoproj.io'), namespace: namespaceOf(job) };

@@ -4,10 +4,7 @@ import { annotationOf } from '../../kube/metadata.ts';
 import { isPodReady } from '../../kube/pods.ts';
 import type { JobKind, OperatorProfile, Problem } from '../kind.ts';
 import { KUBEFLOW } from '../kubeflow/training-job.ts';
-import { nameProblems } from '../shared/names.ts';
-
-/** A StatefulSet labels its pods with its name and a hash, in 63 characters. */
-const MAX_STATEFUL_SET_NAME = 52;
+import { MAX_STATEFUL_SET_NAME, nameProblems } from '../shared/names.ts';
 
 /** The controller fills in missing ports, but takes the first item of an empty list. */
 function emptyPorts(job: JsonObject): Problem[] {

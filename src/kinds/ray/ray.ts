@@ -26,6 +26,8 @@ import { RAY_CLUSTER_TYPE, RAY_JOB_RENAMED, RAY_JOB_RULES, RAY_JOB_TYPE, RAY_RUL
 
 const [HEAD, SUBMITTER] = ['headgroup', 'submitter'];
 const CLUSTER_SPEC = ['spec', 'rayClusterSpec'];
+/** Where a RayCluster, a RayJob and a RayService have it. */
+const CLUSTER_SPECS = [['spec'], CLUSTER_SPEC, ['spec', 'rayClusterConfig']];
 
 function workerCount(group: JsonObject): number | undefined {
   if (group.suspend === true) return 0;
@@ -38,7 +40,7 @@ function workerCount(group: JsonObject): number | undefined {
   );
 }
 
-function clusterRoles(job: JsonObject, spec: Path): Role[] {
+export function clusterRoles(job: JsonObject, spec: Path): Role[] {
   if (!at(job, ...spec)) return [];
   const onDemand = at(job, ...spec, 'enableInTreeAutoscaling') === true;
   const workers = itemsAt(job, ...spec, 'workerGroupSpecs').map(({ item, path }) => ({
@@ -70,7 +72,7 @@ function roleOf(pod: JsonObject, roles: readonly Role[]): Role | undefined {
   return type === 'worker' ? roles.slice(1).find(({ name }) => name === labelOf(pod, 'ray.io/group')) : undefined;
 }
 
-function groupProblems(job: JsonObject, spec: Path): Problem[] {
+export function groupProblems(job: JsonObject, spec: Path): Problem[] {
   return itemsAt(job, ...spec, 'workerGroupSpecs')
     .filter(({ item }) => (numberAt(item, 'minReplicas') ?? 0) > (numberAt(item, 'maxReplicas') ?? Infinity))
     .map(({ path }) => ({
@@ -115,7 +117,7 @@ function jobProblems(job: JsonObject): Problem[] {
   return problems.filter((problem) => problem !== false);
 }
 
-const ownName = (job: JsonObject, what: string, maxLength: number): Problem[] =>
+export const ownName = (job: JsonObject, what: string, maxLength: number): Problem[] =>
   nameProblems(job, [{ what, name: String, startsWithLetter: true, maxLength }]);
 
 const commandLine = (field: string): Overwrite => ({
@@ -149,7 +151,7 @@ const OVERWRITES: Overwrite[] = [
     path: ['spec', 'restartPolicy'],
     explains: ({ job, role, actual }) =>
       actual === 'Never' &&
-      [['spec'], CLUSTER_SPEC].some((spec) => at(job, ...spec, 'enableInTreeAutoscaling')) &&
+      CLUSTER_SPECS.some((spec) => at(job, ...spec, 'enableInTreeAutoscaling')) &&
       role.name !== SUBMITTER,
     does: 'never restarts the pods of an autoscaled cluster',
     instead: 'Remove the restartPolicy.',
@@ -165,7 +167,7 @@ const OVERWRITES: Overwrite[] = [
 
 /** https://github.com/ray-project/kuberay/blob/master/ray-operator/controllers/ray/common/pod.go */
 function suppliedVolumes(job: JsonObject): string[] {
-  const has = (...path: Path): boolean => [['spec'], CLUSTER_SPEC].some((spec) => at(job, ...spec, ...path));
+  const has = (...path: Path): boolean => CLUSTER_SPECS.some((spec) => at(job, ...spec, ...path));
   return [
     ...['shared-mem', 'ray-logs'],
     ...(has('authOptions', 'enableK8sTokenAuth') ? ['ray-token'] : []),
@@ -177,7 +179,7 @@ function suppliedVolumes(job: JsonObject): string[] {
 const rebuildsOrNot: EditRule = ({ job }) =>
   at(job, 'spec', 'upgradeStrategy', 'type') === 'Recreate' ? 'restart' : 'new-pods';
 
-const cluster: OperatorProfile = {
+export const clusterProfile: OperatorProfile = {
   operator: 'KubeRay',
   version: 'v1',
   decoding: {
@@ -244,7 +246,7 @@ const JOB_STATES = new Map<string | undefined, JobState>([
   ['ValidationFailed', 'Failed'],
 ]);
 
-const rayJobProfile: OperatorProfile = variant(cluster, {
+const rayJobProfile: OperatorProfile = variant(clusterProfile, {
   decoding: {
     type: RAY_JOB_TYPE,
     crdRules: RAY_JOB_RULES,
@@ -295,7 +297,7 @@ const rayJobProfile: OperatorProfile = variant(cluster, {
   },
 });
 
-const rayKind = (kind: string, profile: OperatorProfile): JobKind => ({
+export const rayKind = (kind: string, profile: OperatorProfile): JobKind => ({
   ...{ kind, group: 'ray.io', plural: `${kind.toLowerCase()}s` },
   profiles: [
     profile,
@@ -303,5 +305,5 @@ const rayKind = (kind: string, profile: OperatorProfile): JobKind => ({
   ],
 });
 
-export const rayCluster = rayKind('RayCluster', cluster);
+export const rayCluster = rayKind('RayCluster', clusterProfile);
 export const rayJob = rayKind('RayJob', rayJobProfile);

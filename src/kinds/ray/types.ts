@@ -111,6 +111,37 @@ export const RAY_JOB_TYPE = resourceType({
   Times: { 'startTime endTime': 'time' },
 });
 
+export const RAY_SERVICE_TYPE = resourceType({
+  ...CLUSTER,
+  Spec: {
+    rayClusterConfig: 'ClusterSpec',
+    serveService: 'Service',
+    upgradeStrategy: 'ServiceUpgrade',
+    'serveConfigV2 managedBy': 'string',
+    'excludeHeadPodFromServeSvc suspend': 'bool',
+    'rayClusterDeletionDelaySeconds serviceUnhealthySecondThreshold deploymentUnhealthySecondThreshold': 'int32',
+  },
+  ServiceUpgrade: { type: 'string', clusterUpgradeOptions: 'UpgradeSteps' },
+  UpgradeSteps: { 'maxSurgePercent stepSizePercent intervalSeconds': 'int32', gatewayClassName: 'string' },
+  Status: {
+    'activeServiceStatus pendingServiceStatus': 'Serving',
+    conditions: '[]Condition',
+    serviceStatus: 'string',
+    lastUpdateTime: 'time',
+    numServeEndpoints: 'int32',
+    observedGeneration: 'int64',
+  },
+  Serving: {
+    applicationStatuses: 'map[]Application',
+    rayClusterName: 'string',
+    rayClusterStatus: 'ClusterStatus',
+    'targetCapacity trafficRoutedPercent': 'int32',
+    lastTrafficMigratedTime: 'time',
+  },
+  Application: { '...': 'Health', serveDeploymentStatuses: 'map[]Health' },
+  Health: { 'status message': 'string' },
+});
+
 export const RAY_RULES: CrdRules = {
   HeadGroup: requires('template'),
   WorkerGroup: requires('groupName template'),

@@ -3,6 +3,8 @@ import { stringAt, type JsonObject } from '../../base/json/value.ts';
 import type { Problem } from '../kind.ts';
 
 const MAX_LABEL_LENGTH = 63;
+/** A StatefulSet labels its pods with its name and a hash, in 63 characters. */
+export const MAX_STATEFUL_SET_NAME = 52;
 /** What the server adds to a generateName, and a Job to the names of its pods. */
 export const RANDOM_SUFFIX = 'xxxxx';
 

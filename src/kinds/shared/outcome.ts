@@ -9,7 +9,7 @@ import type { FailureAccount } from '../kind.ts';
 /** Negative infinity if it does not say. */
 export function endOf(job: JsonObject, fields: readonly string[] = ['completionTime']): number {
   const times = [
-    ...fields.map((key) => stringAt(job, 'status', key)),
+    ...fields.map((key) => stringAt(job, 'status', ...key.split('.'))),
     ...listAt(job, 'status', 'conditions').map((condition) => stringAt(condition, 'lastTransitionTime')),
   ];
   return times.reduce((latest, time) => Math.max(latest, parseTime(time) ?? -Infinity), -Infinity);

@@ -1,8 +1,8 @@
-import { resourceType } from '../../decode/types.ts';
+import { resourceType, type StructTable } from '../../decode/types.ts';
 import type { CrdRules } from '../kind.ts';
 import { atLeast, oneOf, requires } from '../shared/crd-rules.ts';
 
-export const SPARK_TYPE = resourceType({
+export const SPARK_STRUCTS: StructTable = {
   Spec: {
     'type mode sparkVersion pythonVersion proxyUser image imagePullPolicy mainClass mainApplicationFile': 'string',
     'sparkConfigMap hadoopConfigMap memoryOverheadFactor batchScheduler': 'string',
@@ -97,7 +97,9 @@ export const SPARK_TYPE = resourceType({
     'podName webUIAddress webUIIngressAddress webUIIngressName webUIServiceName': 'string',
     webUIPort: 'int32',
   },
-});
+};
+
+export const SPARK_TYPE = resourceType(SPARK_STRUCTS);
 
 export const SPARK_RULES: CrdRules = {
   Spec: requires('driver executor mainApplicationFile sparkVersion type'),

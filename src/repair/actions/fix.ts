@@ -7,6 +7,7 @@ import { annotationOf, type ObjectRef } from '../../kube/metadata.ts';
 import type { Step } from '../../store/stored-plan.ts';
 import type { Action, Decisions } from '../action.ts';
 import { forecastEdit } from '../effects/forecast-edit.ts';
+import { makerWarning } from '../effects/maker-effects.ts';
 import { applyWarning, reversalWarnings, unblockEffect } from '../effects/warnings.ts';
 import { readSettledSubject } from '../live/settled.ts';
 import type { Plan } from '../plan.ts';
@@ -70,7 +71,11 @@ export async function planEdit(
     action: options.action,
     command: options.command,
     changes: changesBetween(job.raw, desired),
-    warnings: [...blockingWarning(job, desired), ...reversalWarnings(job.raw, 'reverse the change')],
+    warnings: [
+      ...blockingWarning(job, desired),
+      ...reversalWarnings(job.raw, 'reverse the change'),
+      ...makerWarning(job, desired),
+    ],
   };
   const unblocks = decodes ? unblockEffect(job) : [];
   const own = options.recreate

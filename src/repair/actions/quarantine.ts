@@ -1,19 +1,21 @@
+import { RejectedError } from '../../base/errors.ts';
 import { changesBetween, withValue } from '../../base/json/changes.ts';
 import { toDotted } from '../../base/json/path.ts';
 import { stringAt } from '../../base/json/value.ts';
 import { capitaliseArticle, count, listed } from '../../base/text/phrases.ts';
-import { shellCommand } from '../../base/text/shell.ts';
+import { shellCommand, suggestCommand } from '../../base/text/shell.ts';
 import { describeType } from '../../decode/describe.ts';
 import { mend } from '../../decode/mend.ts';
 import { fatalDecodeErrors } from '../../inventory/decoding.ts';
-import { isFinished, type Job } from '../../inventory/job.ts';
+import { allPodsOf, isFinished, type Job } from '../../inventory/job.ts';
 import { jobArguments } from '../../inventory/selection.ts';
-import type { ObjectRef } from '../../kube/metadata.ts';
+import { describeRef, type ObjectRef } from '../../kube/metadata.ts';
 import { whySecretFails } from '../../store/quarantine-store.ts';
 import type { PodFate } from '../../store/stored-forecast.ts';
 import type { Step } from '../../store/stored-plan.ts';
 import type { Action } from '../action.ts';
 import { claimWarnings, podSentence, quotaSentence } from '../effects/forecast-text.ts';
+import { isRunningPod } from '../effects/forecast.ts';
 import { templateKindWarning, reversalWarnings, unblockEffect } from '../effects/warnings.ts';
 import { makesPods } from '../executor/steps/children.ts';
 import { childrenOf, listNamespace } from '../live/children.ts';
@@ -72,11 +74,12 @@ async function planQuarantine(
   const basis = { ...basisOf(subject), children, admission, reason };
   const secretProblem = ref.namespace ? await whySecretFails(cluster, basis) : 'the job has no namespace for a Secret';
   const finalizers = foreignFinalizersOf(job.raw);
+  const cleanUps = finalizers.flatMap((name) => stringAt(job.operator.profile.status.finalizers, name) ?? []);
+  if (!stopPods && cleanUps.length > 0) requireKeptPods(workspace, job);
   const fate = stopPods ? 'deleted' : finalizers.length > 0 ? 'unknown' : 'kept';
   const stopping = forecastStopping(subject, children, holdings, fate, job.podsKnown);
   const queue = await planQueueExit(workspace, subject, { children, holdings, stopping, isQueued: !!admission });
   const restore = ['restore', ...jobArguments(ref), ...(fatalDecodeErrors(job).length > 0 ? ['--fix'] : [])];
-  const cleanUps = finalizers.flatMap((name) => stringAt(job.operator.profile.status.finalizers, name) ?? []);
 
   const steps: (Step | false | undefined)[] = [
     !secretProblem && { do: 'store-archive' },
@@ -131,6 +134,18 @@ async function planQuarantine(
       ...(given ? ['--reason', given] : []),
     ],
   };
+}
+
+function requireKeptPods(workspace: Workspace, job: Job): void {
+  const { operator, editing } = job.operator.profile;
+  if (!editing.finalizerStopsPods || (job.podsKnown && !allPodsOf(job).some(isRunningPod))) return;
+  throw new RejectedError(
+    `cannot quarantine ${describeRef(job.ref)} and keep its pods: ${operator} deletes them with the job`,
+    [
+      'Nothing was changed. To quarantine the job and stop its pods:',
+      suggestCommand(workspace, 'quarantine', ...jobArguments(job.ref), '--stop-pods'),
+    ],
+  );
 }
 
 /** A terminating job stays in the operator's list. The archive has the real values, so any that decode will do. */

@@ -124,9 +124,10 @@ export async function planReturn(
   const hasStatus = creation.steps.some(
     (step) => step.do === 'restore-status' || (step.do === 'create' && step.object.status),
   );
-  const carriesOn = job.operator.profile.editing.progress
-    ? ''
-    : '. The operator decides whether that is carried on or fails for want of its pods';
+  const carriesOn =
+    (job.operator.profile.editing.progress ?? job.kind.isTemplate)
+      ? ''
+      : '. The operator decides whether that is carried on or fails for want of its pods';
   const lost = gone.filter((child) => !queueSystemOf(child));
   return {
     ...basis,

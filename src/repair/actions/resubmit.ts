@@ -3,7 +3,7 @@ import { changesBetween, withValue } from '../../base/json/changes.ts';
 import { toDotted } from '../../base/json/path.ts';
 import { at, type JsonObject } from '../../base/json/value.ts';
 import { count, listed } from '../../base/text/phrases.ts';
-import { suggestCommand } from '../../base/text/shell.ts';
+import { shellCommand, suggestCommand } from '../../base/text/shell.ts';
 import { ifRequestFails } from '../../cluster/errors.ts';
 import { allPodsOf, isFinished, type Job } from '../../inventory/job.ts';
 import { jobArguments } from '../../inventory/selection.ts';
@@ -82,6 +82,7 @@ async function planResubmit(workspace: Workspace, ref: ObjectRef, options: Resub
   const subject = await readSettledSubject(workspace, ref);
   const { job, context } = subject;
   requireWholeJob(workspace, job, 'resubmit');
+  requireRun(workspace, job);
   const name = chooseName(workspace, subject, options.name);
   const holdings = await readHoldings(workspace.cluster, ref.namespace, context.inventory.graph);
   const workload = workloadAmong(reservationsOf(holdings, [ref]));
@@ -130,6 +131,19 @@ async function planResubmit(workspace: Workspace, ref: ObjectRef, options: Resub
     warnings: warnings.filter((warning) => typeof warning === 'string'),
     command: ['resubmit', ...jobArguments(ref), ...resubmitFlags(options), ...flags],
   };
+}
+
+/** A copy of a schedule would start every run twice. */
+function requireRun(workspace: Workspace, { kind: { makes }, ref, runs: [last] }: Job): void {
+  if (!makes) return;
+  const start = makes.runCommand?.(ref);
+  throw new RejectedError(`cannot resubmit ${describeRef(ref)}: it makes jobs, and does not run itself`, [
+    'Nothing was changed.',
+    ...(start ? ['To start a run from it now:', shellCommand(start)] : []),
+    ...(last
+      ? ['To run a copy of its last run:', suggestCommand(workspace, 'resubmit', ...jobArguments(last.ref))]
+      : []),
+  ]);
 }
 
 /** The screen has no flags, so it avoids the nodes that `doctor` blames. The preview names them. */

@@ -14,8 +14,8 @@ import { describeRef, isTerminating, labelOf, nameOf, refOf, type ObjectRef } fr
 import type { ClusterEntry } from '../../store/history.ts';
 import type { Start } from '../../store/stored-forecast.ts';
 import type { Action } from '../action.ts';
-import { ANSWERS, DEACTIVATION, forecastEdit, forecastOf, type WordedForecast } from '../effects/forecast-edit.ts';
-import { isRunningPod } from '../effects/forecast.ts';
+import { ANSWERS, DEACTIVATION, forecastEdit, forecastOf } from '../effects/forecast-edit.ts';
+import { isRunningPod, type WordedForecast } from '../effects/forecast.ts';
 import { startSentence, unqueuedStartOf } from '../effects/start.ts';
 import { reversalWarnings } from '../effects/warnings.ts';
 import { readHoldings, reservationsOf, type Holdings } from '../live/holdings.ts';
@@ -51,9 +51,11 @@ async function planSwitch(workspace: Workspace, ref: ObjectRef, verb: Verb): Pro
   const { job, context } = subject;
   requireSwitchable(workspace, job, verb);
   const holdings = await readHoldings(workspace.cluster, ref.namespace, context.inventory.graph);
-  const own = needsAdmission(job, holdings)
-    ? await planOnWorkload(workspace, subject, holdings, verb)
-    : await planOnJob(workspace, subject, holdings, verb);
+  // A queue may admit such a job group by group, and then no one Workload stands for it.
+  const own =
+    needsAdmission(job, holdings) && !job.operator.profile.editing.suspendCommand
+      ? await planOnWorkload(workspace, subject, holdings, verb)
+      : await planOnJob(workspace, subject, holdings, verb);
   const losesWork = verb === 'suspend' && own.forecast?.pods.fate === 'deleted' && own.forecast.pods.uids?.length !== 0;
   const warning = 'The pods start again from the beginning on a resume. Work since their last checkpoint is lost.';
   return {
@@ -165,12 +167,17 @@ function requireSuspension(workspace: Workspace, job: Job, verb: Verb): Edit<Jso
   const { editing, operator } = job.operator.profile;
   const suspension = suspensionOf(editing, job.raw);
   if (suspension) return suspension;
+  if (job.kind.isTemplate) {
+    throw new RejectedError(`cannot ${verb} ${describeRef(job.ref)}: it is a template, and does not run`, [
+      `Nothing was changed. Name the jobs that were made from it, or the schedule that makes them.`,
+    ]);
+  }
   const why = job.kind.isGeneric
     ? 'kubectl mljob knows of no field that suspends it'
     : `${operator} has no field for that`;
   const message = `cannot ${verb} ${describeRef(job.ref)}: ${why}`;
   const own = editing.suspendCommand?.(job.ref, verb);
-  if (own) throw rejection(message, `${operator}'s own command does it:`, shellCommand(own));
+  if (own) throw rejection(message, 'This command does it:', shellCommand(own));
   if (verb === 'resume') throw rejection(message, 'To see why it does not run:', commandFor(workspace, job, 'doctor'));
   throw new RejectedError(message, ['Nothing was changed.', ...removalAdvice(workspace, job)]);
 }
@@ -179,7 +186,12 @@ async function planOnJob(workspace: Workspace, subject: Subject, holdings: Holdi
   const { job } = subject;
   const { path, value } = requireSuspension(workspace, job, verb);
   const isSuspended = typeof value === 'boolean' ? at(job.raw, ...path) === value : at(job.raw, ...path) !== undefined;
-  if (isSuspended && labelOf(job.raw, JOB_QUEUE.queueLabel) && (await hasJobQueue(workspace.cluster))) {
+  if (
+    isSuspended &&
+    !job.kind.makes &&
+    labelOf(job.raw, JOB_QUEUE.queueLabel) &&
+    (await hasJobQueue(workspace.cluster))
+  ) {
     // Resumed by hand it would run outside its quota, and left as it is it may be admitted at any moment.
     const message = `cannot ${verb} ${describeRef(job.ref)}: it waits for ${JOB_QUEUE.name}, which has made no ${JOB_QUEUE.kind} for it`;
     throw rejection(
@@ -199,9 +211,10 @@ async function planOnJob(workspace: Workspace, subject: Subject, holdings: Holdi
     throw new RejectedError(message, ['Nothing was changed.', ...removalAdvice(workspace, job)]);
   }
   const changes = changesBetween(job.raw, desired);
-  const worded = isSuspended
-    ? forecastResume(job, holdings, unqueuedStartOf(job))
-    : await forecastEdit(workspace, subject, desired);
+  const worded =
+    isSuspended && !job.kind.makes
+      ? forecastResume(job, holdings, unqueuedStartOf(job))
+      : await forecastEdit(workspace, subject, desired);
   return {
     ...basisOf(subject),
     ...worded,

@@ -21,6 +21,7 @@ const CAUSES: readonly EditCause[] = [
   'clean-pod-policy',
   'suspend',
   'restart',
+  'rollout',
   'near-deadline',
   'scale-down',
   'unknown',

@@ -9,13 +9,21 @@ import { JOB_QUEUE, reservationOf } from '../../kinds/queue-registry.ts';
 import { describeRef, isTerminating, labelOf, ownersOf, refOf } from '../../kube/metadata.ts';
 import type { Forecast, PodFate, QuotaFate } from '../../store/stored-forecast.ts';
 import { readHoldings, reservationsOf, type Holdings } from '../live/holdings.ts';
-import type { Plan } from '../plan.ts';
 import { wouldDecode } from '../planning/basis.ts';
 import { hasJobQueue, needsAdmission } from '../planning/queueing.ts';
 import { readAround, type Subject, type Workspace } from '../workspace.ts';
 import { fieldEffects, scaledDown, type FieldEffect } from './edit-effects.ts';
 import { claimWarnings, podSentence, quotaSentence } from './forecast-text.ts';
-import { claimForecast, deletedWith, podForecast, quotaForecast, quotaUntouched, withDescendants } from './forecast.ts';
+import {
+  claimForecast,
+  deletedWith,
+  podForecast,
+  quotaForecast,
+  quotaUntouched,
+  withDescendants,
+  type WordedForecast,
+} from './forecast.ts';
+import { forecastOnMaker } from './maker-effects.ts';
 import { startSentence } from './start.ts';
 
 export interface Answer {
@@ -44,6 +52,13 @@ export const ANSWERS: Record<EditCause, Answer> = {
   'new-pods': { pods: 'kept', says: 'will keep running; the change reaches only pods that are created later' },
   ignored: { pods: 'kept', says: 'will keep running' },
   restart: { pods: 'replaced', says: 'will be replaced: an edit restarts this kind of job' },
+  // How far a rollout gets while it is watched depends on the new pods.
+  rollout: {
+    pods: 'unknown',
+    says: 'will be replaced by a rollout, which goes on as the new pods become ready',
+    quota: 'unknown',
+    disruption: 'it would replace running pods',
+  },
   suspend: { pods: 'deleted', says: 'will be deleted, as a suspended job has none' },
   'scale-down': { pods: 'deleted', says: 'will be deleted, as the job then wants fewer' },
   deadline: fails('deadline'),
@@ -193,13 +208,12 @@ function onlyRequeues(job: Job, desired: JsonObject, effects: readonly FieldEffe
   );
 }
 
-export type WordedForecast = Pick<Plan, 'effects' | 'warnings' | 'disruption'> & { forecast: Forecast };
-
 export async function forecastEdit(
   workspace: Workspace,
   subject: Subject,
   desired: JsonObject,
 ): Promise<WordedForecast> {
+  if (subject.job.kind.makes) return forecastOnMaker(subject.job, desired);
   const owner = await ownerOfWorkload(workspace, subject.job);
   const { job, context } = owner ?? subject;
   const holdings = await readHoldings(workspace.cluster, job.ref.namespace, context.inventory.graph);

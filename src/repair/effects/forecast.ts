@@ -6,7 +6,15 @@ import { formatAmount } from '../../kube/amounts.ts';
 import { isTerminating, kindOf, nameOf, ownersOf, uidOf } from '../../kube/metadata.ts';
 import { gpusHeldBy, isPodFinished } from '../../kube/pods.ts';
 import { CLAIMS } from '../../kube/resources.ts';
-import type { ClaimForecast, PodFate, PodForecast, QuotaFate, QuotaForecast } from '../../store/stored-forecast.ts';
+import type {
+  ClaimForecast,
+  Forecast,
+  PodFate,
+  PodForecast,
+  QuotaFate,
+  QuotaForecast,
+} from '../../store/stored-forecast.ts';
+import type { Plan } from '../plan.ts';
 
 export const isRunningPod = (object: JsonObject): boolean =>
   kindOf(object) === 'Pod' && !isPodFinished(object) && !isTerminating(object);
@@ -87,3 +95,5 @@ export function claimForecast(
     lost: [...lost].sort(),
   };
 }
+
+export type WordedForecast = Pick<Plan, 'effects' | 'warnings' | 'disruption'> & { forecast: Forecast };

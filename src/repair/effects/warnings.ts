@@ -4,6 +4,7 @@ import type { JsonObject } from '../../base/json/value.ts';
 import { count, listed } from '../../base/text/phrases.ts';
 import { isBlocker } from '../../inventory/decoding.ts';
 import type { Job } from '../../inventory/job.ts';
+import { isScheduleKind } from '../../kinds/shared/schedules.ts';
 import { annotationOf, labelOf, LAST_APPLIED, ownersOf } from '../../kube/metadata.ts';
 import { gpusHeldBy } from '../../kube/pods.ts';
 import { podsHolding } from './forecast-text.ts';
@@ -34,7 +35,10 @@ export const gitOpsToolsOf = (object: JsonObject): string[] =>
 
 /** Who may reverse the change. `reversal` completes "… and may …". */
 export const reversalWarnings = (object: JsonObject, reversal: string, noun = 'job'): string[] => [
-  ...ownersOf(object).map(({ kind, name }) => `${kind} ${name} owns this ${noun}, and may ${reversal}.`),
+  // A schedule leaves a run alone once it has made it.
+  ...ownersOf(object)
+    .filter(({ kind }) => !isScheduleKind(kind))
+    .map(({ kind, name }) => `${kind} ${name} owns this ${noun}, and may ${reversal}.`),
   ...gitOpsToolsOf(object).map((tool) => `${tool} manages this ${noun}, and may ${reversal}: fix its source too.`),
 ];
 
@@ -45,6 +49,7 @@ export function applyWarning(job: JsonObject): string[] {
 }
 
 export function templateKindWarning({ kind }: Job): string[] {
+  if (kind.makes?.schedule) return ['No more runs are started on this schedule.'];
   return kind.isTemplate
     ? [`Jobs that refer to this ${kind.kind}, in any namespace that it serves, cannot start without it.`]
     : [];

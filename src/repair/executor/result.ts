@@ -102,7 +102,7 @@ function ownState(
     const running = pods.length > 0 ? describePods(pods) : 'no running pods';
     const command = suggestCommand(workspace, 'describe', ...jobArguments(job.ref));
     return [
-      { text: `${name} ${state}${job.podsKnown ? `, and has ${running}` : ''}.` },
+      { text: `${name} ${state}${job.podsKnown && !job.kind.makes ? `, and has ${running}` : ''}.` },
       ...(plan.forecast?.start ? [{ text: 'To check on it:', command }] : []),
     ];
   }

@@ -72,7 +72,9 @@ export async function planCreation(
   );
   const released = await allowedAmong(workspace, superseded, 'delete', job.ref.namespace);
   const fresh = await freshMetadata(workspace.cluster, job.ref.namespace, desired);
-  const status = isObject(desired.status) && !runsAgain && !isMarkedInvalid(job) ? desired.status : undefined;
+  // Such an operator would take the old status to mean that its pods have been lost, and fail the job.
+  const startsAnew = runsAgain || (editing.finalizerStopsPods && !isFinished(job) && pods.length === 0);
+  const status = isObject(desired.status) && !startsAnew && !isMarkedInvalid(job) ? desired.status : undefined;
   const copy = withValue(
     { ...desired, metadata: fresh.metadata },
     ['status'],

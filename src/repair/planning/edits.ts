@@ -94,9 +94,11 @@ export async function fixableFindings(job: Job, context: Context, scope: 'spec' 
   const { findings, ignored } = await diagnoseJob(job, context, SPEC_RULES);
   // Ignoring a finding does not make the job decode.
   const fatal = ignored.filter(({ category }) => category === 'undecodable');
-  const inSpec = [...findings, ...findings.flatMap(({ aliases = [] }) => aliases), ...fatal].filter(
-    ({ object, category, fix }) => object === job.ref && (fix ?? category !== 'invalid'),
-  );
+  const inSpec = [
+    ...findings,
+    ...findings.flatMap(({ aliases = [], inRuns = [] }) => [...aliases, ...inRuns]),
+    ...fatal,
+  ].filter(({ object, category, fix }) => object === job.ref && (fix ?? category !== 'invalid'));
   if (scope === 'spec' || !context.inventory.source.hasCluster || fatalDecodeErrors(job).length > 0) return inSpec;
   const others = (await diagnoseJob(job, context)).findings.filter(
     ({ object, rule, fix }) => object === job.ref && fix && !SPEC_RULES.some(({ id }) => id === rule),
@@ -112,7 +114,9 @@ export function diagnoseJob(
 ): Promise<Diagnosis> {
   const { query } = inventory;
   const selection = { ...query.selection, jobsOnly: false, targets: [{ kinds: [job.kind], name: job.ref.name }] };
-  const running = inventory.running.filter((one) => outermostOf(one) === job || one === job);
+  const running = inventory.running.filter(
+    (one) => outermostOf(one) === job || one === job || one.makers.includes(job),
+  );
   return diagnose(
     { inventory: { ...inventory, query: { ...query, selection }, selected: [job], running }, evidence },
     rules,

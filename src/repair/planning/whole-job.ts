@@ -11,9 +11,10 @@ import type { Workspace } from '../workspace.ts';
 
 /** An owner that can be suspended sets that field in its parts, and a part cannot run without the others. */
 export function requireWholeJob(workspace: Workspace, { raw, ref }: Job, verb: string): void {
-  const owner = ownersOf(raw).find(
-    (one) => one.controller && workspace.registry.of(one)?.profiles.some(({ editing }) => editing.suspend),
-  );
+  const owner = ownersOf(raw).find((one) => {
+    const kind = workspace.registry.of(one);
+    return one.controller && !kind?.makes && kind?.profiles.some(({ editing }) => editing.suspend);
+  });
   if (!owner) return;
   throw new RejectedError(`${describeRef(ref)} is a part of ${owner.kind} ${owner.name}, which controls it`, [
     `Nothing was changed. To ${verb} the whole job, run:`,

@@ -9,6 +9,7 @@ import { describeUnproven } from '../report/progress.ts';
 import { atEditablePlaces } from './editable-place.ts';
 import { ignoredBy } from './ignoring.ts';
 import { byUrgency, mergeByCause, withoutSymptoms } from './merge.ts';
+import { onMakers } from './on-makers.ts';
 import { QUICK_RULES, RULES } from './registry.ts';
 import { withRepairCommands } from './repair-commands.ts';
 import type { Category, Finding, Report, Rule } from './rule.ts';
@@ -37,7 +38,11 @@ export function unprovenJobs(inventory: Inventory, findings: readonly Finding[])
   for (const affected of new Set(findings.map((finding) => finding.affected)))
     affected?.forEach((ref) => explained.add(ref));
   const gaps = outermost(inventory).flatMap((job) => {
-    const reason = job.stored && describeUnproven(progressOf(job, inventory));
+    // The runs of a maker speak for themselves.
+    const reason =
+      job.stored &&
+      (!job.kind.makes || inventory.query.selection.kindsNamed) &&
+      describeUnproven(progressOf(job, inventory));
     const isExplained = withNested(job).some(({ ref }) => explained.has(ref));
     return reason && !isExplained ? { job, reason } : [];
   });
@@ -67,7 +72,7 @@ export async function diagnose(
     withoutSymptoms(withStuckHolders(withoutUnfilled(all, context.inventory)), rules, context.inventory.jobs),
     ignoredBy(context.inventory),
   );
-  const shown = withRepairCommands(sorted.get(false) ?? [], context.inventory);
+  const shown = withRepairCommands(onMakers(sorted.get(false) ?? [], context.inventory), context.inventory);
   const findings = mergeByCause(atEditablePlaces(shown, context)).sort(byUrgency);
   const gaps = rules.flatMap((rule) => rule.gaps?.(context) ?? []);
   return {

@@ -16,6 +16,7 @@ import { jobHung } from '../job-hung.ts';
 import { jobRefused } from '../job-refused.ts';
 import { jobRestarting } from '../job-restarting.ts';
 import { markedInvalid } from '../marked-invalid.ts';
+import { missedSchedule } from '../missed-schedule.ts';
 import { missingReference } from '../missing-reference.ts';
 import { noPods } from '../no-pods.ts';
 import { nodeLost } from '../node-lost.ts';
@@ -34,6 +35,7 @@ import { queued } from '../queued.ts';
 import { replicaFailed } from '../replica-failed.ts';
 import { replicaReplaced } from '../replica-replaced.ts';
 import { replicaStuck } from '../replica-stuck.ts';
+import { reportedUnhealthy } from '../reported-unhealthy.ts';
 import { schemaViolation } from '../schema-violation.ts';
 import { sharedMemory } from '../shared-memory.ts';
 import { sidecarKeepsRunning } from '../sidecar-keeps-running.ts';
@@ -70,6 +72,7 @@ export const RULES: readonly Rule[] = [
   webhookUnbacked,
   queued,
   waitingForLock,
+  missedSchedule,
   noPods,
   podsNotReady,
   warningEvent,
@@ -84,6 +87,7 @@ export const RULES: readonly Rule[] = [
   replicaFailed,
   sharedMemory,
   jobHung,
+  reportedUnhealthy,
   jobRestarting,
   jobFailed,
   finishedJobReruns,

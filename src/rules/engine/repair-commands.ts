@@ -43,7 +43,7 @@ function fixOf({ patches = [] }: Finding, job: Job): Fix | undefined {
 }
 
 /** Short values are spelt out, so that a guess can be seen and changed. */
-function commandFor({ safe, options, path = [], needsCopy }: Fix, job: Job, inventory: Inventory): string {
+export function commandFor({ safe, options, path = [], needsCopy }: Fix, job: Job, inventory: Inventory): string {
   const edits = options.slice(0, 1).flatMap((option) => [option, ...(option.also ?? [])]);
   function isSpelt({ path: place, value }: Edit<Json>): boolean {
     const quoter = Quoter.at(inventory.query.reader, job.raw, place);

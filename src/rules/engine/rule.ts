@@ -145,6 +145,8 @@ export interface Finding extends Report {
   outlook: Outlook;
   /** The same finding at the other paths that a YAML alias gives the field. */
   aliases?: Finding[];
+  /** For a finding on a maker: the same finding as it stands in each run. */
+  inRuns?: Finding[];
 }
 
 export interface Rule {

@@ -11,7 +11,9 @@ export function impactOf(job: Job): Impact {
   const effect =
     scope === 'operator'
       ? `${job.stored ? 'The job stops' : 'If the CRD accepts the job, it will stop'} ${operator} for every ${kind} in every namespace`
-      : `Only this job fails: ${operator} reads jobs one at a time, and goes on serving the others`;
+      : job.kind.makes
+        ? `No run can be made from this ${kind}. ${operator} goes on serving the others`
+        : `Only this job fails: ${operator} reads jobs one at a time, and goes on serving the others`;
   const grounds: Record<typeof basis, [Impact['certainty'], string]> = {
     'marked-failed': ['certain', 'the operator has marked it Failed'],
     'all-operators-alike': ['certain', `every known operator for ${kind} ${version} decodes jobs this way`],

@@ -22,6 +22,9 @@ export const UNKNOWN_REASONS: Record<UnknownReason, string> = {
   suspending: 'suspended, with pods still running',
   'child-suspended': 'a job that it created is suspended',
   'nothing-running': 'no pod is running',
+  'reported-unhealthy': 'its status reports a problem',
+  'schedule-unproven': 'not known to be on schedule',
+  'last-run-unproven': 'its last run is not healthy',
 };
 
 export const POD_STATES: Record<PodState, string> = {
