@@ -12,12 +12,15 @@ rules:
       - kubeflow.org
       - kubeless.io
       - kueue.x-k8s.io
+      - leaderworkerset.x-k8s.io
       - ray.io
       - scheduling.run.ai
       - scheduling.volcano.sh
       - scheduling.x-k8s.io
+      - spark.apache.org
       - sparkoperator.k8s.io
       - trainer.kubeflow.org
+      - workload.codeflare.dev
     resources: ['*']
     verbs: [get, list, watch]
   - apiGroups: ['']

@@ -2,15 +2,16 @@
 import type { JsonObject } from '../base/json/value.ts';
 import { memoize } from '../base/memoize.ts';
 import { kindOf, nameOf, namespaceOf } from '../kube/metadata.ts';
-import type { Inventory } from './inventory.ts';
+import { type Inventory, withMakers } from './inventory.ts';
 import type { Job } from './job.ts';
 
 export const isSubmitted = (job: Job, { source }: Inventory): boolean => source.submitted?.has(job.raw) ?? false;
 
-/** In the order of the files, in which kubectl creates them. */
-export const submittedJobs = memoize(({ source, running }: Inventory): Job[] => {
+/** In the order of the files, in which kubectl creates them. A maker is judged as its runs would be. */
+export const submittedJobs = memoize((inventory: Inventory): Job[] => {
+  const { source } = inventory;
   if (!source.submitted) return [];
-  const byRaw = new Map(running.map((job) => [job.raw, job]));
+  const byRaw = new Map(withMakers(inventory).map((job) => [job.raw, job]));
   return [...source.submitted].flatMap((raw) => byRaw.get(raw) ?? []);
 });
 

@@ -93,3 +93,27 @@ test('suspend stops new runs and leaves the one at work; resume starts the misse
   expect(deleted).toMatchObject({ status: 0, stdout: expect.stringContaining('2 pods will be deleted') });
   expect(await stage.pods()).toEqual([]);
 });
+
+test('--against-cluster judges a maker as its runs would be, and lets it be applied again', async () => {
+  const { maker, json } = await scheduled('submitted');
+  const check = async (fields) => {
+    const spec = structuredClone(maker.spec);
+    Object.assign(spec.jobTemplate.spec.template.spec, fields.pod);
+    const manifest = { ...maker, metadata: { name: 'nightly' }, spec: { ...spec, ...fields.own }, status: undefined };
+    const { findings, starts } = await json(
+      'doctor',
+      '-f',
+      plane.write('maker.json', JSON.stringify(manifest)),
+      '--against-cluster',
+    );
+    // This cluster has no nodes.
+    const others = findings.filter(({ rule }) => rule !== 'unschedulable');
+    return [starts, ...others.map(({ rule, path }) => `${rule} ${path}`)];
+  };
+  expect(await check({})).toEqual([[]]);
+  expect(await check({ own: { schedule: '0 25 * * *' } })).toEqual([[], 'job-refused /spec/schedule']);
+  expect(await check({ pod: { priorityClassName: 'absent' } })).toEqual([
+    [],
+    'creation-refused /spec/jobTemplate/spec/template/spec/priorityClassName',
+  ]);
+});

@@ -7,7 +7,7 @@ import type { Context, Inventory } from '../../inventory/inventory.ts';
 import type { Job } from '../../inventory/job.ts';
 import { type Address, presenceOf, presenceRequests } from '../../inventory/lookup.ts';
 import { isOverwritten, podsIn, rolesDue, rolesWithoutPods } from '../../inventory/roles.ts';
-import { isSubmitted, submittedJobs } from '../../inventory/submitted.ts';
+import { submittedJobs } from '../../inventory/submitted.ts';
 import type { Role } from '../../kinds/kind.ts';
 import { pathInJob, templateOf } from '../../kinds/shared/templates.ts';
 import { isTerminating } from '../../kube/metadata.ts';
@@ -23,7 +23,7 @@ export type Wanted = Address & { job: Job; path: Path };
 const keyOf = ({ resource, name }: Pick<Reference, 'resource' | 'name'>): string => `${resource.kind} ${name}`;
 
 const schedulesIn = (inventory: Inventory): Job[] =>
-  inventory.selected.filter((job) => job.state === 'Scheduled' && (job.stored || isSubmitted(job, inventory)));
+  inventory.selected.filter((job) => job.state === 'Scheduled' && job.stored);
 
 const wantedIn = memoize((inventory: Inventory): Wanted[] =>
   [...activeJobs(inventory), ...jobsInLine(inventory), ...submittedJobs(inventory), ...schedulesIn(inventory)].flatMap(

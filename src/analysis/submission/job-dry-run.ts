@@ -57,7 +57,9 @@ export function isIntercepted(job: Job, context: Context): boolean | undefined {
 export function refusalsOf(job: Job, { inventory, evidence }: Context): JobRefusal[] {
   const answer = evidence.value(submissionOf(job));
   if (!answer) return [];
-  if (answer.outcome === 'accepted') return answer.isNameTaken ? [{ type: 'name-taken' }] : [];
+  if (answer.outcome === 'accepted')
+    // A maker is meant to be applied again and again.
+    return answer.isNameTaken && !job.kind.makes ? [{ type: 'name-taken' }] : [];
   if (answer.outcome === 'no-namespace') return [{ type: answer.outcome }];
   if (answer.outcome === 'not-served') return [{ type: answer.outcome, versions: answer.versions }];
 

@@ -52,7 +52,8 @@ export async function runDoctor({ words, flags, terminal }: DoctorInvocation): P
     const skipped = [...diagnosis.skipped, ...unproven];
     const { kindsNamed, targets } = inventory.query.selection;
     // A cluster's runtimes are in sight from any namespace, even one that does not exist.
-    const countsTemplates = kindsNamed || targets.length > 0 || !inventory.source.hasCluster;
+    const countsTemplates =
+      kindsNamed || targets.length > 0 || !inventory.source.hasCluster || !!inventory.source.submitted;
     const checked = outermost(inventory).filter(({ kind }) => countsTemplates || !kind.isTemplate).length;
     const { filesWithoutJobs = 0 } = inventory.source;
     const matches = log && (await traceLog(log, context));

@@ -28,7 +28,7 @@ export async function collectForStarts(context: Context): Promise<void> {
 /** `findings` must be those of every rule, the ignored ones too. */
 export function startVerdicts(context: Context, findings: readonly Finding[]): StartVerdict[] {
   const { inventory } = context;
-  const jobs = submittedJobs(inventory);
+  const jobs = submittedJobs(inventory).filter(({ kind }) => !kind.makes);
   const findingsOn = ({ ref }: Job): Finding[] =>
     findings.filter(({ object, affected }) => object === ref || affected?.includes(ref));
   const possible = jobs.filter((job) => !findingsOn(job).some(keepsFromRunning));
