@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { Agent, request } from 'node:https';
 import { parseJson, stringifyJson } from '../../src/base/json/lossless.ts';
 
@@ -36,6 +37,13 @@ export function apiClient(server, ca, token) {
 
   return {
     send,
+    /** For a stand-in that passes the reply on. */
+    async raw(path, accept) {
+      const outgoing = request(server + path, { agent, headers: { authorization: `Bearer ${token}`, accept } });
+      const [response] = await once(outgoing.end(), 'response');
+      const text = Buffer.concat(await response.toArray()).toString();
+      return { status: response.statusCode, headers: response.headers, text };
+    },
     get: (path) => must('GET', path),
     create: (object) => must('POST', `${collectionPath(object)}?fieldManager=test-author`, object),
     async ensure(object) {

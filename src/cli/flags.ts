@@ -12,7 +12,7 @@ export const connectionFlags = {
   'tls-server-name': Flags.string({ description: "The name to expect in the server's certificate" }),
   'request-timeout': Flags.string({
     helpValue: 'DURATION',
-    description: 'The longest that one request may take (default: give up after 30s of silence)',
+    description: 'The longest that one request may take (default: give up after 70s of silence)',
   }),
   'disable-compression': Flags.boolean({ description: 'Ask for uncompressed replies' }),
   token: Flags.string({ helpValue: 'TOKEN', description: 'A bearer token' }),

@@ -3,26 +3,31 @@ import { Agent as HttpsAgent, type RequestOptions } from 'node:https';
 import { isIP } from 'node:net';
 import type { Connection } from './connection.ts';
 import type { Credentials } from './credentials.ts';
+import { Multiplexer } from './http2.ts';
 import { bareHost } from './proxy.ts';
 
-export type SocketOptions = Pick<RequestOptions, 'ca' | 'cert' | 'key' | 'rejectUnauthorized' | 'servername'> & {
-  agent: HttpAgent;
-};
+type TlsOptions = Pick<RequestOptions, 'ca' | 'cert' | 'key' | 'rejectUnauthorized' | 'servername'>;
 
-/** A pool of connections that present one client certificate, or none. */
-export async function openPool(
-  connection: Connection,
-  certificate: Credentials['certificate'],
-): Promise<SocketOptions> {
-  const { server, proxy, ca, insecure, serverName } = connection;
+/** The connections that present one client certificate, or none. */
+export interface Pool {
+  /** For HTTP/1.1. */
+  options: TlsOptions & { agent: HttpAgent };
+  multiplexer?: Multiplexer;
+}
+
+export async function openPool(connection: Connection, certificate: Credentials['certificate']): Promise<Pool> {
+  const { server, proxy, ca, insecure, serverName, mayUseHttp2 } = connection;
   const host = bareHost(server);
   const servername = serverName ?? (isIP(host) ? undefined : host);
   const tls = { ca, ...certificate, rejectUnauthorized: !insecure, servername };
   if (proxy) {
     // client-node takes longer to load than a whole command takes without it, so only proxied connections pay.
     const { proxyAgent } = await import('./proxy-agent.ts');
-    return { ...tls, agent: await proxyAgent(connection, proxy, certificate) };
+    return { options: { ...tls, agent: await proxyAgent(connection, proxy, certificate) } };
   }
-  const Agent = server.protocol === 'https:' ? HttpsAgent : HttpAgent;
-  return { ...tls, agent: new Agent({ keepAlive: true }) };
+  const isSecure = server.protocol === 'https:';
+  return {
+    options: { ...tls, agent: new (isSecure ? HttpsAgent : HttpAgent)({ keepAlive: true }) },
+    multiplexer: isSecure && mayUseHttp2 ? new Multiplexer(connection, tls) : undefined,
+  };
 }

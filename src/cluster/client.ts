@@ -1,19 +1,23 @@
 import { setMaxListeners } from 'node:events';
-import type { IncomingMessage } from 'node:http';
+import { pipeline } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
+import { createGunzip, gunzip } from 'node:zlib';
 import pLimit from 'p-limit';
 import { parseObject } from '../base/json/lossless.ts';
 import type { JsonObject } from '../base/json/value.ts';
 import type { Connection } from './connection.ts';
 import { ApiError, NetworkError, networkError } from './errors.ts';
+import type { Reply } from './http2.ts';
+import { pagesOf } from './long-list.ts';
 import { Transport, type Observer, type Request } from './transport.ts';
 
-const MAX_IN_FLIGHT = 8;
+/** On a shared connection there is room for a list of every kind at once. Any other request needs a connection. */
+const MAX_IN_FLIGHT = { multiplexed: 64, alone: 16 };
 const MAX_ATTEMPTS = 4;
 const MAX_THROTTLED_ATTEMPTS = 10;
 const MAX_RETRY_AFTER_SECONDS = 10;
+const ZLIB_OPTIONS = { chunkSize: 1 << 20 };
 
 export interface CachedReply {
   etag: string;
@@ -30,7 +34,8 @@ export interface ReplyCache {
 export class Client {
   readonly transport: Transport;
   readonly #closing = new AbortController();
-  readonly #limit = pLimit(MAX_IN_FLIGHT);
+  readonly #multiplexed = pLimit(MAX_IN_FLIGHT.multiplexed);
+  readonly #alone = pLimit(MAX_IN_FLIGHT.alone);
 
   constructor(
     readonly connection: Connection,
@@ -55,7 +60,7 @@ export class Client {
   }
 
   /** For a reply that is not JSON, such as a container's log. */
-  sendForStream<Body>(request: Request, read: (response: IncomingMessage) => Promise<Body>): Promise<Body> {
+  sendForStream<Body>(request: Request, read: (response: Reply) => Promise<Body>): Promise<Body> {
     return this.#exchange(request, async (response) => {
       if ((response.statusCode ?? 0) >= 300) await this.readReply(response);
       return read(response).catch((error: unknown) => {
@@ -64,13 +69,26 @@ export class Client {
     });
   }
 
+  /** For a list without a limit. `take` gets it as pages, and starts over if the read is retried. */
+  sendForPages<Body>(
+    request: Request,
+    prepare: (text: string) => string,
+    take: (pages: AsyncIterable<JsonObject>) => Promise<Body>,
+  ): Promise<Body> {
+    async function* parse(response: Reply): AsyncGenerator<JsonObject> {
+      const bytes = isZipped(response) ? pipeline(response, createGunzip(ZLIB_OPTIONS), () => undefined) : response;
+      for await (const text of pagesOf(bytes)) yield bodyOf(response, prepare(text));
+    }
+    return this.sendForStream(request, (response) => take(parse(response)));
+  }
+
   /** For a reply that stays open for long. It is retried as any read is, but takes none of the places in flight. */
-  openStream(request: Request): Promise<IncomingMessage> {
-    const accept = async (response: IncomingMessage): Promise<IncomingMessage> => {
+  openStream(request: Request): Promise<Reply> {
+    const accept = async (response: Reply): Promise<Reply> => {
       if ((response.statusCode ?? 0) >= 300) await this.readReply(response);
       return response;
     };
-    return this.#exchange(request, accept, (attempt) => attempt());
+    return this.#exchange({ ...request, isLongLived: true }, accept);
   }
 
   /** For what describes the API itself, which is large, the same for every user, and seldom changes. */
@@ -93,7 +111,7 @@ export class Client {
     return known && parseObject(known.text);
   }
 
-  async readReply(response: IncomingMessage): Promise<JsonObject> {
+  async readReply(response: Reply): Promise<JsonObject> {
     return bodyOf(response, await this.#readText(response));
   }
 
@@ -104,18 +122,20 @@ export class Client {
   }
 
   /** A read is retried within bounds. A write is retried only after a 429, which the server has not applied. */
-  async #exchange<Body>(
-    request: Request,
-    read: (response: IncomingMessage) => Promise<Body>,
-    limit: (attempt: () => Promise<Body>) => Promise<Body> = this.#limit,
-  ): Promise<Body> {
+  async #exchange<Body>(request: Request, read: (response: Reply) => Promise<Body>): Promise<Body> {
     const { signal } = this.#closing;
+    const requireOpen = (): void => {
+      if (signal.aborted) throw new NetworkError('the connection has been closed', [], false);
+    };
+    const send = async (): Promise<Body> => {
+      requireOpen();
+      return read(await this.transport.open(request));
+    };
     for (let attempt = 1; ; attempt++) {
       try {
-        return await limit(async () => {
-          if (signal.aborted) throw new NetworkError('the connection has been closed', [], false);
-          return read(await this.transport.open(request));
-        });
+        if (request.isLongLived) return await send();
+        requireOpen();
+        return await ((await this.transport.isMultiplexed(request)) ? this.#multiplexed : this.#alone)(send);
       } catch (error) {
         const pause = pauseBeforeRetry(error, request, attempt);
         if (pause === undefined) throw error;
@@ -129,20 +149,21 @@ export class Client {
     return origin + pathname + path;
   }
 
-  #readText(response: IncomingMessage): Promise<string> {
+  #readText(response: Reply): Promise<string> {
     return readText(response).catch((error: unknown) => {
       throw networkError(error, this.connection);
     });
   }
 }
 
-async function readText(response: IncomingMessage): Promise<string> {
+const isZipped = ({ headers }: Reply): boolean => headers['content-encoding'] === 'gzip';
+
+async function readText(response: Reply): Promise<string> {
   const bytes = Buffer.concat((await response.toArray()) as Buffer[]);
-  const zipped = response.headers['content-encoding'] === 'gzip';
-  return (zipped ? await promisify(gunzip)(bytes, { chunkSize: 1 << 20 }) : bytes).toString();
+  return (isZipped(response) ? await promisify(gunzip)(bytes, ZLIB_OPTIONS) : bytes).toString();
 }
 
-function bodyOf({ statusCode = 0, headers }: IncomingMessage, text: string): JsonObject {
+function bodyOf({ statusCode = 0, headers }: Reply, text: string): JsonObject {
   const body = parseObject(text);
   if (statusCode < 300 && body) return body;
   // A proxy that loses the server mid-reply may end its own reply as if all were well.
@@ -157,7 +178,8 @@ function pauseBeforeRetry(error: unknown, { method = 'GET' }: Request, attempt: 
   // A dead conversion webhook stays dead, and another version may list at once.
   if (!(error instanceof ApiError) || error.message.includes('conversion webhook')) return undefined;
   if (error.status !== 429 && (error.status < 500 || method !== 'GET')) return undefined;
-  if (error.retryAfterSeconds === undefined) return backOff;
+  // A 504 has taken the server's whole minute.
+  if (error.retryAfterSeconds === undefined) return error.status === 504 ? undefined : backOff;
   return attempt < MAX_THROTTLED_ATTEMPTS
     ? Math.min(error.retryAfterSeconds, MAX_RETRY_AFTER_SECONDS) * 1000
     : undefined;

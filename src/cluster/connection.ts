@@ -40,6 +40,7 @@ export interface Connection {
   serverName: string | undefined;
   proxy: URL | undefined;
   compress: boolean;
+  mayUseHttp2: boolean;
   timeoutMs: number | undefined;
   /** The kubeconfig's entries. */
   cluster: JsonObject;
@@ -86,6 +87,7 @@ export function resolveConnection(flags: ConnectionFlags, env: Environment, moun
     serverName: stringAt(cluster, 'tls-server-name') || undefined,
     proxy: chooseProxy(server, stringAt(cluster, 'proxy-url'), env),
     compress: !flags['disable-compression'] && at(cluster, 'disable-compression') !== true,
+    mayUseHttp2: !env.DISABLE_HTTP2,
     timeoutMs: parseTimeout(flags['request-timeout'] ?? '0'),
     cluster,
     user,

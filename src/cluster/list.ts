@@ -4,6 +4,7 @@ import { at, isObject, listAt, stringAt, type JsonObject } from '../base/json/va
 import type { Client } from './client.ts';
 import { ApiError, hasStatus, RequestError } from './errors.ts';
 import { apiVersionAt, resourcePath, type Endpoint } from './paths.ts';
+import type { Request } from './transport.ts';
 
 export interface ListOptions extends Pick<ListRequest, 'labelSelector' | 'fieldSelector'> {
   /** All namespaces if undefined. */
@@ -31,53 +32,65 @@ export interface Listing {
 
 export const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json';
 const PAGE_SIZE = 500;
-const MAX_RESTARTS = 2;
 
+/** As https://github.com/kubernetes/client-go/blob/v0.34.0/tools/pager/pager.go */
 export async function listAll(client: Client, endpoint: Endpoint, options: ListOptions): Promise<Listing> {
-  for (let restarts = 0; ; restarts++) {
-    try {
-      return await listPages(client, endpoint, options);
-    } catch (error) {
-      // The continue token expired. Starting again keeps the listing one consistent snapshot.
-      if (!hasStatus(error, 410) || restarts === MAX_RESTARTS) throw error;
-    }
+  const pageAfter = pager(client, endpoint, options);
+  let token: string | undefined;
+  async function* pages(): AsyncGenerator<JsonObject> {
+    const tokens = new Set<string | undefined>();
+    do {
+      const page = await pageAfter(token);
+      yield page;
+      token = stringAt(page, 'metadata', 'continue');
+      // A proxy that drops the query would have us read the first page for ever.
+      if (tokens.has(token)) throw new RequestError('the server sent the same page twice');
+      tokens.add(token);
+    } while (token);
+  }
+  const collect = (from: AsyncIterable<JsonObject>): Promise<Listing> => listingOf(from, endpoint, options);
+  try {
+    return await collect(pages());
+  } catch (error) {
+    if (!token || !hasStatus(error, 410)) throw error;
+    // The continue token has expired, as the next one would. A list without a limit needs none, and is one snapshot.
+    return client.sendForPages(requestFor(endpoint, options), options.trim ?? String, collect);
   }
 }
 
-async function listPages(client: Client, endpoint: Endpoint, options: ListOptions): Promise<Listing> {
+async function listingOf(pages: AsyncIterable<JsonObject>, endpoint: Endpoint, options: ListOptions): Promise<Listing> {
   const { namespace, keep } = options;
   const type = { apiVersion: apiVersionAt(endpoint), kind: endpoint.kind };
-  const items: JsonObject[] = [];
-  const tokens = new Set<string | undefined>();
-  const pageAfter = pager(client, endpoint, options);
-  for (let token: string | undefined; ;) {
-    const page = await pageAfter(token);
+  const listing: Listing = { endpoint, namespace, items: [], resourceVersion: '' };
+  for await (const page of pages) {
     if (at(page, 'items') === undefined) throw new RequestError('the reply is not a list of objects');
     for (const item of listAt(page, 'items').filter(isObject)) {
       Object.assign(item, type);
       const kept = keep ? keep(item) : item;
-      if (kept) items.push(kept);
+      if (kept) listing.items.push(kept);
     }
-    token = stringAt(page, 'metadata', 'continue');
-    // A proxy that drops the query would have us read the first page for ever.
-    if (tokens.has(token)) throw new RequestError('the server sent the same page twice');
-    tokens.add(token);
-    if (!token)
-      return { endpoint, namespace, items, resourceVersion: stringAt(page, 'metadata', 'resourceVersion') ?? '' };
+    listing.resourceVersion = stringAt(page, 'metadata', 'resourceVersion') ?? '';
   }
+  return listing;
+}
+
+function requestFor(endpoint: Endpoint, options: ListOptions, paging: Request['query'] = {}): Request {
+  const { namespace, labelSelector, fieldSelector, metadataOnly, mayLag, quiet } = options;
+  const resourceVersion = mayLag && !paging.continue ? '0' : undefined;
+  return {
+    path: resourcePath(endpoint, namespace),
+    query: { ...paging, labelSelector, fieldSelector, resourceVersion },
+    accept: metadataOnly ? METADATA_ONLY.replace('Metadata', 'MetadataList') : undefined,
+    quiet,
+  };
 }
 
 /** Asks for each page as soon as the one before has arrived, so that the server works while we parse. */
 function pager(client: Client, endpoint: Endpoint, options: ListOptions): (token?: string) => Promise<JsonObject> {
-  const { namespace, labelSelector, fieldSelector, metadataOnly, quiet } = options;
-  const path = resourcePath(endpoint, namespace);
-  const accept = metadataOnly ? METADATA_ONLY.replace('Metadata', 'MetadataList') : undefined;
   const ahead = new Map<string | undefined, Promise<JsonObject>>();
 
   function request(token: string | undefined): Promise<JsonObject> {
-    const resourceVersion = options.mayLag && !token ? '0' : undefined;
-    const query = { limit: String(PAGE_SIZE), continue: token, labelSelector, fieldSelector, resourceVersion };
-    return client.send({ path, quiet, query, accept }, async (text) => {
+    return client.send(requestFor(endpoint, options, { limit: String(PAGE_SIZE), continue: token }), async (text) => {
       const next = guessToken(text);
       if (next !== undefined && next !== token && !ahead.has(next)) await readAhead(next);
       return options.trim?.(text) ?? text;

@@ -1,4 +1,4 @@
-import type { IncomingMessage } from 'node:http';
+import type { Readable } from 'node:stream';
 import pLimit from 'p-limit';
 import { lastWholeLines, linesOfLog } from '../base/text/log-line.ts';
 import { PODS } from '../kube/resources.ts';
@@ -75,7 +75,7 @@ async function readLog(client: Client, log: Log, tail: Tail, signal: AbortSignal
   return lacksEnd ? readLog(client, log, { ...tail, lines: Math.floor(tail.lines / 5) }, signal) : linesOfLog(text);
 }
 
-async function endOf(response: IncomingMessage, maxBytes: number): Promise<{ text: string; received: number }> {
+async function endOf(response: Readable, maxBytes: number): Promise<{ text: string; received: number }> {
   const chunks: Buffer[] = [];
   let [received, held] = [0, 0];
   for await (const chunk of response as AsyncIterable<Buffer>) {

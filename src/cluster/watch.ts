@@ -24,6 +24,7 @@ export async function* watch(
     path: resourcePath(endpoint, namespace),
     query: { watch: 'true', resourceVersion, allowWatchBookmarks: 'true', timeoutSeconds: String(WATCH_SECONDS) },
     idleMs: (WATCH_SECONDS + 10) * 1000,
+    isLongLived: true,
     signal,
   });
   if (response.statusCode !== 200) await client.readReply(response);

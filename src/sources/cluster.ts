@@ -35,6 +35,14 @@ type Filter = Pick<ListOptions, 'labelSelector' | 'fieldSelector'>;
 const keyOf = (resource: ResourceName, { labelSelector, fieldSelector }: Filter): string =>
   [resourceId(resource), labelSelector, fieldSelector].join(' ');
 
+export const profilesServed = ({ profiles }: JobKind, versions: Versions): OperatorProfile[] =>
+  profiles.filter((profile) => versions.some(({ version }) => version === profile.version));
+
+const workloadsOf = (kind: JobKind, versions: Versions): Endpoint[] =>
+  profilesServed(kind, versions).flatMap(({ pods }) =>
+    pods.workloads.map((name) => ({ ...WORKLOADS[name], version: 'v1' })),
+  );
+
 /** Reads the selected kinds, their workloads and the pods. */
 export async function readCluster(cluster: Cluster, query: Query, options: ScanOptions = {}): Promise<ClusterSource> {
   const scan = new Scan(cluster, query, options);
@@ -76,7 +84,14 @@ export class Scan {
 
   /** Even without jobs, as a quarantined one leaves its workloads behind. */
   async readKind(kind: JobKind): Promise<void> {
-    if (await this.readJobs(kind)) await this.readWorkloads(kind);
+    const jobs = this.readJobs(kind);
+    // Should the jobs be forbidden, these listings do not count.
+    for (const versions of [this.likelyVersionsOf(kind), this.#versionsOf(kind)]) {
+      const fetch = (served: Versions = []): Promise<Listing[]> =>
+        Promise.all(workloadsOf(kind, served).map((workload) => this.#fetch(workload, [workload], {})));
+      versions.then(fetch).catch(() => undefined);
+    }
+    if (await jobs) await this.readWorkloads(kind);
   }
 
   async readJobs(kind: JobKind, filter: Filter = {}): Promise<boolean> {
@@ -88,11 +103,14 @@ export class Scan {
     return readable;
   }
 
-  async readWorkloads(kind: JobKind, among: readonly OperatorProfile[] = kind.profiles): Promise<void> {
-    const versions = (await this.#versionsOf(kind)) ?? [];
-    const profiles = among.filter((profile) => versions.some(({ version }) => version === profile.version));
-    const workloads = profiles.flatMap((profile) => profile.pods.workloads.map((name) => WORKLOADS[name]));
-    await Promise.all(workloads.map((workload) => this.#read(workload, [{ ...workload, version: 'v1' }])));
+  async readWorkloads(kind: JobKind): Promise<void> {
+    const workloads = workloadsOf(kind, (await this.#versionsOf(kind)) ?? []);
+    await Promise.all(workloads.map((workload) => this.#read(workload, [workload])));
+  }
+
+  /** Going by the last run's discovery. It serves only to start a request sooner. */
+  async likelyVersionsOf(kind: JobKind): Promise<ServedResource[]> {
+    return this.#remembered ? endpointsOf({ discovery: this.#remembered }, kind).catch(() => []) : [];
   }
 
   /** After the jobs have been read: throws if the selection came to nothing that could be listed. */
@@ -144,7 +162,7 @@ export class Scan {
 
   /** Saves the wait for discovery. The listing counts only if discovery then asks for just the same. */
   async #fetchOnAGuess(kind: JobKind, filter: Filter): Promise<void> {
-    const versions = this.#remembered ? await endpointsOf({ discovery: this.#remembered }, kind) : [];
+    const versions = await this.likelyVersionsOf(kind);
     if (versions[0]) await this.#fetch(kind, versions, filter);
   }
 

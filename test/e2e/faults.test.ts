@@ -61,7 +61,8 @@ describe('a later page', () => {
   );
 
   test.each([
-    ...Object.entries(PASSING_FAULTS),
+    // After an expired token there are no more pages.
+    ...Object.entries(PASSING_FAULTS).filter(([name]) => name !== '410'),
     ['a reply that stalls', ({ response }) => response.write('{"items":[')],
     [
       'the first page once more',

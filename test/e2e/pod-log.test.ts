@@ -6,8 +6,8 @@ import { logReader } from '../../src/cluster/pod-log.ts';
 import { sendJson, startProxy } from '../support/servers.ts';
 
 let plane, proxy, client;
-const logOf = (pod) =>
-  logReader(client)({ namespace: 'default', pod, container: 'main', previous: false }, { lines: 300, bytes: 2 ** 20 });
+const logOf = (pod, read = logReader(client)) =>
+  read({ namespace: 'default', pod, container: 'main', previous: false }, { lines: 300, bytes: 2 ** 20 });
 
 beforeAll(async () => {
   plane = await startControlPlane();
@@ -36,7 +36,8 @@ test('no more than 8 logs are read at once', async () => {
     inFlight--;
     await pass();
   };
-  const results = await Promise.allSettled(Array.from({ length: 20 }, (_, index) => logOf(`pod-${index}`)));
+  const read = logReader(client);
+  const results = await Promise.allSettled(Array.from({ length: 20 }, (_, index) => logOf(`pod-${index}`, read)));
   expect(results.map(({ reason }) => reason.status)).toEqual(Array(20).fill(404));
   expect(peak).toBeLessThanOrEqual(8);
 });

@@ -154,13 +154,11 @@ describe('a long list', () => {
     expect(new Set(proxy.requests.map(({ port }) => port)).size).toBeLessThan(proxy.requests.length);
   });
 
-  test('starts again when its continue token has expired', async () => {
-    let expired = false;
-    intercept(/continue=/, ({ response, pass }) =>
-      expired ? pass() : ((expired = true), sendJson(response, 410, { message: 'too old' })),
-    );
-    expect((await run(list)).jobs).toHaveLength(TOTAL);
-    expect(expired).toBe(true);
+  test('is read in one reply once a continue token has expired', async () => {
+    intercept(/continue=/, ({ response }) => sendJson(response, 410, { message: 'too old', reason: 'Expired' }));
+    expect(new Set(namesOf(await run(list))).size).toBe(TOTAL);
+    const queries = proxy.requests.filter(({ url }) => url.includes('many/tfjobs')).map(({ url }) => url.split('?')[1]);
+    expect(queries).toEqual(['limit=500', expect.stringContaining('continue='), undefined]);
   });
 
   test('is one snapshot, whatever changes between pages', async () => {
@@ -198,6 +196,12 @@ test.each([
   expect(result).toMatchObject({ status: 2, skipped: [{ what: 'tfjobs.kubeflow.org in all namespaces' }] });
   expect(namesOf(result)).toEqual(['poison', 'waiting']);
   expect(proxy.requests.filter(({ url }) => url.includes('tfjobs')).length).toBeLessThanOrEqual(10);
+});
+
+test('a list that the server has timed out is not asked for again', async () => {
+  intercept(/tfjobs/, ({ response }) => sendJson(response, 504, { message: 'Timeout', reason: 'Timeout' }));
+  expect(await run(['list', '-A'])).toMatchObject({ status: 2, skipped: [{ reason: 'Timeout' }] });
+  expect(proxy.requests.filter(({ url }) => url.includes('tfjobs'))).toHaveLength(1);
 });
 
 test('an unavailable aggregated API does not matter', async () => {

@@ -26,6 +26,8 @@ async function joinChunks(entry) {
     bundle: true,
     format: 'cjs',
     platform: 'node',
+    // A script cannot import, not even Node's own modules.
+    supported: { 'dynamic-import': false },
     banner: { js: "'use strict'; const requireBuiltin = require;" },
     plugins: [asScript],
     logLevel: 'error',

@@ -12,7 +12,7 @@ export async function listen(server) {
   return {
     port: server.address().port,
     dropConnections,
-    close: () => (dropConnections(), once(server.close(), 'close')),
+    close: () => (dropConnections(), server.close(), once(server, 'close')),
   };
 }
 
