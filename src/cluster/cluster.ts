@@ -6,12 +6,15 @@ import { Discovery } from './discovery.ts';
 import { hasStatus } from './errors.ts';
 import { METADATA_ONLY } from './list.ts';
 import { groupPath, resourcePath, type Endpoint } from './paths.ts';
+import { SharedReads } from './shared-reads.ts';
 import type { Observer } from './transport.ts';
 
 /** A client together with what its server serves. */
 export class Cluster {
   readonly client: Client;
   readonly discovery: Discovery;
+  /** For what every change of a command reads again. */
+  readonly shared = new SharedReads();
   readonly #openApi = new Map<string, Promise<JsonObject>>();
 
   constructor(

@@ -6,6 +6,8 @@ import type { StoredPlan } from '../store/stored-plan.ts';
 export interface Plan extends StoredPlan {
   /** The facts behind its effects and warnings that no other member holds. If they change, approval lapses. */
   premises?: JsonObject;
+  /** The uids of all that the object owns, however indirectly, where its fate depends on the plan. */
+  descendants?: string[];
   /** Set if the cluster is already as wanted: the sentence that says so. */
   upToDate?: string;
 }

@@ -3,12 +3,13 @@ import type { JsonObject } from '../base/json/value.ts';
 import type { Reader } from '../base/text/shell.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { ServedResource } from '../cluster/discovery.ts';
-import { buildInventory, contextOf, type Context, type Query } from '../inventory/inventory.ts';
+import { buildInventory, contextOf, type Context, type Inventory, type Query } from '../inventory/inventory.ts';
 import type { Job, Written } from '../inventory/job.ts';
 import type { Source } from '../inventory/source.ts';
 import { anyKind } from '../kinds/any-kind.ts';
 import type { KindRegistry } from '../kinds/registry.ts';
 import { describeRef, splitApiVersion, type ObjectRef } from '../kube/metadata.ts';
+import { resourceId } from '../kube/resources.ts';
 import { clusterEvidence } from '../sources/cluster-evidence.ts';
 import { readCluster } from '../sources/cluster.ts';
 import { endpointsOf } from '../sources/endpoints.ts';
@@ -55,18 +56,20 @@ function queryAround(
   };
 }
 
-function contextFor(source: Source, query: Query, ref: ObjectRef): Context {
-  const inventory = buildInventory(source, query);
+function contextFor(inventory: Inventory, ref: ObjectRef): Context {
   const selected = inventory.jobs.filter(
-    (job) => job.ref.name === ref.name && query.selection.kinds.includes(job.kind),
+    (job) => job.ref.name === ref.name && inventory.query.selection.kinds.includes(job.kind),
   );
   return contextOf({ ...inventory, selected, running: selected });
 }
 
 /** The job's kind in its namespace, with whichever job has its name selected. */
 export async function readAround(workspace: Workspace, ref: ObjectRef): Promise<Context> {
+  const { cluster, disclosure } = workspace;
   const query = queryAround(workspace, ref, ref.namespace ?? undefined);
-  return contextFor(await readCluster(workspace.cluster, query), query, ref);
+  const key = ['jobs', query.selection.kinds.map(resourceId), query.namespace, disclosure];
+  const read = async (): Promise<Inventory> => buildInventory(await readCluster(cluster, query), query);
+  return contextFor(await cluster.shared.read(key, read), ref);
 }
 
 /** Bound to the uid: another job that has taken the name is never touched in its place. */
@@ -93,7 +96,7 @@ export async function archivedSubject(workspace: Workspace, ref: ObjectRef, obje
     skipped: [],
     incomplete: false,
   };
-  const context = contextFor(source, queryAround(workspace, ref, undefined), ref);
+  const context = contextFor(buildInventory(source, queryAround(workspace, ref, undefined)), ref);
   const [job] = context.inventory.selected;
   if (!job) throw new RejectedError(`the archive of ${describeRef(ref)} holds no such job`);
   return { job, context, endpoint: await endpointFor(workspace, job.ref) };

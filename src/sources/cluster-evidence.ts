@@ -1,7 +1,8 @@
 import { type JsonObject, objectAt } from '../base/json/value.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { describeFailure, RequestError } from '../cluster/errors.ts';
-import { listFirstWorking, type ListOptions } from '../cluster/list.ts';
+import { listFirstWorking, type Listing, type ListOptions } from '../cluster/list.ts';
+import type { Endpoint } from '../cluster/paths.ts';
 import { logReader } from '../cluster/pod-log.ts';
 import {
   type Answer,
@@ -13,6 +14,7 @@ import {
   withoutDryRuns,
 } from '../inventory/evidence.ts';
 import { splitApiVersion } from '../kube/metadata.ts';
+import { NAMESPACES, NODES, resourceId, type ResourceName, VOLUMES } from '../kube/resources.ts';
 import { asRefusal, dryRunJob, dryRunPod } from './dry-runs.ts';
 import { endpointsOf } from './endpoints.ts';
 
@@ -40,13 +42,13 @@ async function fetchEvidence(
     case 'list':
       return list(cluster, request);
     case 'object': {
-      const [endpoint] = await endpointsOf(cluster, request.resource);
+      const [endpoint] = await versionsOf(cluster, request.resource);
       return endpoint && cluster.get(endpoint, request.namespace, request.name);
     }
     case 'schema':
       return cluster.schemaOf({ ...splitApiVersion(request.apiVersion), kind: request.kind });
     case 'presence': {
-      const [endpoint] = await endpointsOf(cluster, request.resource);
+      const [endpoint] = await versionsOf(cluster, request.resource);
       const namespace = endpoint?.namespaced ? request.namespace : undefined;
       const object = endpoint && (await cluster.get(endpoint, namespace, request.name, true));
       return object && identityOf(object);
@@ -65,15 +67,26 @@ async function fetchEvidence(
   }
 }
 
+/** Spares the core resources of our own table a round trip for discovery. */
+async function versionsOf(cluster: Cluster, resource: ResourceName): Promise<(Endpoint & { namespaced: boolean })[]> {
+  if (resource.group !== '' || !('version' in resource)) return endpointsOf(cluster, resource);
+  const namespaced = ![NAMESPACES, NODES, VOLUMES].some(({ kind }) => kind === resource.kind);
+  return [{ ...resource, version: 'v1', namespaced }];
+}
+
 async function list(
   cluster: Cluster,
   request: EvidenceRequest & { type: 'list' | 'metadataList' },
   options: ListOptions = {},
 ): Promise<JsonObject[] | undefined> {
-  const versions = await endpointsOf(cluster, request.resource);
+  const versions = await versionsOf(cluster, request.resource);
   if (!versions[0]) return undefined;
   const namespace = versions[0].namespaced ? request.namespace : undefined;
-  return (await listFirstWorking(cluster.client, versions, { ...request, ...options, namespace, quiet: true })).items;
+  const { labelSelector, fieldSelector } = { ...options, ...request };
+  const key = [request.type, 'evidence', resourceId(request.resource), namespace, labelSelector, fieldSelector];
+  const read = (): Promise<Listing> =>
+    listFirstWorking(cluster.client, versions, { ...options, labelSelector, fieldSelector, namespace, quiet: true });
+  return (await cluster.shared.read(key, read)).items;
 }
 
 /** Without annotations, where `kubectl apply` keeps a copy of a Secret's data. */

@@ -61,7 +61,9 @@ export async function identityToRecord(
   { cluster, identity }: { cluster: Cluster; identity: ClusterIdentity },
   { namespace }: ObjectRef,
 ): Promise<ClusterIdentity> {
-  return identity.authority ? identity : { ...identity, landmarks: await readLandmarks(cluster, namespace) };
+  if (identity.authority) return identity;
+  const landmarks = await cluster.shared.read(['landmarks', namespace], () => readLandmarks(cluster, namespace));
+  return { ...identity, landmarks };
 }
 
 /** An address alone proves nothing: a tunnel's leads to another cluster every day. */

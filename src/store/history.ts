@@ -63,6 +63,8 @@ export function undoneBy(entry: Entry, entries: readonly Entry[]): Entry | undef
 /** Every change made from this machine, one file each. A file's name holds nothing that came from a cluster. */
 export class History {
   readonly directory: string;
+  /** By file name. Such an entry is never begun again. */
+  readonly #finished = new Set<string>();
 
   constructor(env: Environment) {
     const configured = env.XDG_STATE_HOME && isAbsolute(env.XDG_STATE_HOME) ? env.XDG_STATE_HOME : undefined;
@@ -95,6 +97,17 @@ export class History {
 
   /** Newest first. A damaged file is reported and left alone. */
   read(): { entries: Entry[]; skipped: Unreadable[] } {
+    return this.#read(() => true);
+  }
+
+  /** Newest first. Every change looks for these, and so must not read the whole history again. */
+  readUnfinished(): Entry[] {
+    const { entries } = this.#read((name) => !this.#finished.has(name));
+    for (const { id, finished } of entries) if (finished) this.#finished.add(`${id}.json`);
+    return entries.filter(({ finished }) => !finished);
+  }
+
+  #read(isWanted: (name: string) => boolean): { entries: Entry[]; skipped: Unreadable[] } {
     const entries: Entry[] = [];
     const skipped: Unreadable[] = [];
     const attempt = (what: string, task: () => void): void => {
@@ -105,7 +118,7 @@ export class History {
       }
     };
     attempt(this.directory, () => {
-      for (const name of readdirSync(this.directory).filter((file) => /^\w+\.json$/.test(file))) {
+      for (const name of readdirSync(this.directory).filter((file) => isWanted(file) && /^\w+\.json$/.test(file))) {
         const path = join(this.directory, name);
         attempt(path, () => entries.push(toEntry(parseObject(readFileSync(path, 'utf8')), name.slice(0, -5))));
       }
@@ -149,5 +162,10 @@ export interface ClusterHistory {
 
 export function entriesHere({ history, identity }: ClusterHistory): ClusterEntry[] {
   const entries = history.read().entries.filter(isClusterEntry);
+  return entries.filter(({ cluster }) => isSameCluster(cluster, identity));
+}
+
+export function unfinishedHere({ history, identity }: ClusterHistory): ClusterEntry[] {
+  const entries = history.readUnfinished().filter(isClusterEntry);
   return entries.filter(({ cluster }) => isSameCluster(cluster, identity));
 }

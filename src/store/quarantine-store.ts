@@ -156,10 +156,19 @@ export async function withdrawArchive(cluster: Cluster, ref: ObjectRef, id: stri
 }
 
 /** Newest first. It reads no Secret's contents, unless it is to give the jobs' labels. */
-export async function listQuarantines(
+export function listQuarantines(
   workspace: ClusterHistory & { cluster: Cluster },
   namespace: string | undefined,
   withLabels = false,
+): Promise<{ quarantines: Quarantine[]; skipped: Unreadable[] }> {
+  const key = ['quarantines', namespace, withLabels, workspace.identity];
+  return workspace.cluster.shared.read(key, () => readQuarantines(workspace, namespace, withLabels));
+}
+
+async function readQuarantines(
+  workspace: ClusterHistory & { cluster: Cluster },
+  namespace: string | undefined,
+  withLabels: boolean,
 ): Promise<{ quarantines: Quarantine[]; skipped: Unreadable[] }> {
   const skipped: Unreadable[] = [];
   const options = { namespace, labelSelector: QUARANTINE, metadataOnly: !withLabels };

@@ -2,7 +2,8 @@ import { refOf } from '../../kube/metadata.ts';
 import { adoptAction } from '../../repair/actions/adopt.ts';
 import { findObject } from '../../repair/live/plain-object.ts';
 import { usageError } from '../argv.ts';
-import { applyAll, withWorkspace, type ChangeInvocation } from './changing.ts';
+import { withWorkspace, type ChangeInvocation } from './changing.ts';
+import { applyAll, changeBy } from './many-changes.ts';
 
 type AdoptInvocation = ChangeInvocation<{ owner?: string }>;
 
@@ -18,7 +19,7 @@ export function runAdopt({ words, flags, terminal }: AdoptInvocation): Promise<n
     const objects = await Promise.all(
       [...new Set(named)].map((word) => findObject(cluster, cluster.connection.namespace, word)),
     );
-    const planners = objects.map((object) => () => adoptAction.plan(workspace, refOf(object.raw), owner));
-    return applyAll(planners, workspace, invocation);
+    const tasks = objects.map((object) => changeBy(() => adoptAction.plan(workspace, refOf(object.raw), owner)));
+    return applyAll(tasks, workspace, invocation);
   });
 }

@@ -1,8 +1,8 @@
 import type { Target } from '../../inventory/selection.ts';
 import type { ObjectRef } from '../../kube/metadata.ts';
 import type { Action } from '../../repair/action.ts';
-import type { Planner } from '../../repair/plan.ts';
-import { applyAll, withWorkspace, type ChangeInvocation } from './changing.ts';
+import { withWorkspace, type ChangeInvocation } from './changing.ts';
+import { applyAll, changeBy, type Task } from './many-changes.ts';
 import { Targets } from './targets.ts';
 
 /** The whole command for a verb that takes the names of jobs. */
@@ -13,12 +13,12 @@ export function applyToJobs<Options>(
 ): Promise<number> {
   return withWorkspace(invocation, async (workspace, query) => {
     const targets = new Targets(invocation, workspace, query);
-    async function plannerFor(target: Target): Promise<Planner> {
+    async function taskFor(target: Target): Promise<Task> {
       const rest = await targets.interrupted(target, action);
-      if (rest) return () => Promise.resolve(rest);
+      if (rest) return changeBy(() => Promise.resolve(rest));
       const { ref } = await targets.job(target);
-      return () => action.plan(workspace, ref, options);
+      return changeBy(() => action.plan(workspace, ref, options));
     }
-    return applyAll(await Promise.all(targets.named(action.name).map(plannerFor)), workspace, invocation);
+    return applyAll(await Promise.all(targets.named(action.name).map(taskFor)), workspace, invocation);
   });
 }

@@ -9,14 +9,13 @@ import { splitApiVersion, type ObjectRef } from '../../kube/metadata.ts';
 import { paragraph } from '../../output/layout.ts';
 import { planLines } from '../../output/plan-text.ts';
 import { execute, prepare, type Result } from '../../repair/executor/executor.ts';
-import { verifyResult, resultText, WATCHING } from '../../repair/executor/result.ts';
-import { NoOpError, type Plan, type Planner } from '../../repair/plan.ts';
+import { verifyResult, resultText, WATCHING, type VerifiedResult } from '../../repair/executor/result.ts';
+import type { Plan, Planner } from '../../repair/plan.ts';
 import { planTitle, previewOf } from '../../repair/preview.ts';
 import { actionOf } from '../../repair/registry.ts';
 import type { Workspace } from '../../repair/workspace.ts';
 import { identify } from '../../store/cluster-identity.ts';
 import { History } from '../../store/history.ts';
-import { reportFailure } from '../failure.ts';
 import { confirm } from '../prompt.ts';
 import { queryFor, withCluster, type Invocation } from '../session.ts';
 import type { Terminal } from '../terminal.ts';
@@ -43,8 +42,6 @@ export const forceFlag = {
 
 export interface ChangeInvocation<OwnFlags = object> extends Invocation {
   flags: Invocation['flags'] & { 'dry-run'?: boolean; yes?: boolean } & OwnFlags;
-  /** If set, changes leave their reports here, to be given once all are made, so that the waits overlap. */
-  reports?: (() => Promise<number>)[];
 }
 
 const DEFAULT_WATCH_SECONDS = 2;
@@ -101,16 +98,38 @@ export async function confirmChange(
   return EXIT.problems;
 }
 
-/** `veto` may reject a plan once the plan is known, with the reason. */
+/** May reject a plan once the plan is known, with the reason. */
+export type Veto = (plan: Plan) => UserError | undefined;
+
 export async function applyPlan(
   planner: Planner,
   workspace: Workspace,
   invocation: ChangeInvocation,
-  veto?: (plan: Plan) => UserError | undefined,
+  veto?: Veto,
 ): Promise<number> {
   const { terminal } = invocation;
-  const { style } = terminal;
   const plan = await terminal.withProgress(() => 'Planning...', prepare(planner, workspace));
+  const status = await propose(plan, workspace, invocation, veto);
+  if (status !== undefined) return status;
+
+  let step = '';
+  const result = await terminal.withProgress(
+    () => `${step}...`,
+    execute(plan, planner, workspace, (label) => (step = label)),
+  );
+  const verified = await terminal.withProgress(() => `${WATCHING}...`, verifyResult(workspace, result));
+  return reportResult(result, verified, workspace, terminal);
+}
+
+/** Shows the plan, and asks. The exit status if it is not to be run, else undefined. */
+export async function propose(
+  plan: Plan,
+  workspace: Workspace,
+  invocation: ChangeInvocation,
+  veto?: Veto,
+): Promise<number | undefined> {
+  const { terminal } = invocation;
+  const { style } = terminal;
   const objection = veto?.(plan);
   if (objection) throw objection;
   if (plan.upToDate) {
@@ -122,23 +141,16 @@ export async function applyPlan(
     `${style.bold(planTitle(plan))} in ${printable(context ? `context ${context}` : server)}`,
     ...planLines(previewOf(plan), style),
   ]);
-  const status = await confirmChange(invocation, 'Go ahead?');
-  if (status !== undefined) return status;
-
-  let step = '';
-  const result = await terminal.withProgress(
-    () => `${step}...`,
-    execute(plan, planner, workspace, (label) => (step = label)),
-  );
-  const report = (): Promise<number> => reportResult(result, workspace, terminal);
-  if (!invocation.reports) return report();
-  invocation.reports.push(report);
-  return EXIT.ok;
+  return confirmChange(invocation, 'Go ahead?');
 }
 
-async function reportResult(result: Result, workspace: Workspace, terminal: Terminal): Promise<number> {
+export async function reportResult(
+  result: Result,
+  { facts, surprises }: VerifiedResult,
+  workspace: Workspace,
+  terminal: Terminal,
+): Promise<number> {
   const { style } = terminal;
-  const { facts, surprises } = await terminal.withProgress(() => `${WATCHING}...`, verifyResult(workspace, result));
   const lead = (index: number): string =>
     index > 0 ? '      ' : surprises.length > 0 ? 'Now:  ' : `${style.green('Done:')} `;
   terminal.print([
@@ -161,28 +173,4 @@ async function reportConfirmation(plan: Plan, workspace: Workspace, terminal: Te
   if (isComplete) terminal.print(paragraph(text, '', terminal.style));
   else terminal.notice(paragraph(text, `${terminal.noticeStyle.yellow('Warning:')} `, terminal.noticeStyle));
   return isComplete === false ? EXIT.problems : EXIT.ok;
-}
-
-/** A failure for one job does not stop the others. Returns the worst exit status. */
-export async function runAll(tasks: readonly (() => Promise<number>)[], { terminal }: Invocation): Promise<number> {
-  function report(error: unknown): number {
-    if (!(error instanceof NoOpError)) return reportFailure(error, terminal);
-    terminal.print([error.message, ...error.advice.map((command) => `  ${command}`)].map(printable));
-    return EXIT.ok;
-  }
-  let worst: number = EXIT.ok;
-  for (const [index, task] of tasks.entries()) {
-    if (index > 0) terminal.print(['']);
-    worst = Math.max(worst, await task().catch(report));
-  }
-  return worst;
-}
-
-export function applyAll(
-  planners: readonly Planner[],
-  workspace: Workspace,
-  invocation: ChangeInvocation,
-): Promise<number> {
-  const tasks = planners.map((planner) => () => applyPlan(planner, workspace, invocation));
-  return runAll(tasks, invocation);
 }

@@ -6,14 +6,15 @@ import { describeRef, groupOf, kindOf, nameOf, refOf, uidOf, type ObjectRef } fr
 import { isCalled } from '../../kube/resources.ts';
 import { skippedLines } from '../../output/skipped.ts';
 import type { DeleteOptions } from '../../repair/actions/delete.ts';
-import { findInterrupted } from '../../repair/executor/resume.ts';
+import { findAllInterrupted } from '../../repair/executor/resume.ts';
 import { NoOpError, type Plan } from '../../repair/plan.ts';
 import { planOrphanDelete } from '../../repair/planning/delete-orphan.ts';
 import type { Workspace } from '../../repair/workspace.ts';
 import { diagnose } from '../../rules/engine/diagnose.ts';
 import { rulesCalled } from '../../rules/engine/registry.ts';
 import { scanCluster } from '../session.ts';
-import { applyPlan, runAll, withWorkspace, type ChangeInvocation } from './changing.ts';
+import { withWorkspace, type ChangeInvocation } from './changing.ts';
+import { applyAll, changeBy, type Task } from './many-changes.ts';
 
 /** Without names, deletes only proven orphans that hold no data. */
 export function deleteOrphans({ words, ...rest }: ChangeInvocation, options: DeleteOptions): Promise<number> {
@@ -31,15 +32,16 @@ export function deleteOrphans({ words, ...rest }: ChangeInvocation, options: Del
       ]);
     const veto = ({ object, disruption }: Plan): NoOpError | undefined =>
       names.length === 0 && disruption ? skip(object, `deleting it ${disruption}`) : undefined;
-    const remove = (orphan: OrphanCandidate) => (): Promise<number> =>
+    const remove = (orphan: OrphanCandidate): Task =>
       names.length === 0 && orphan.isHeuristic
-        ? Promise.reject(
-            skip(refOf(orphan.object), 'it has no ownerReference, and was matched only by its labels or name'),
-          )
-        : applyPlan(() => planOrphanDelete(workspace, orphan, options), workspace, invocation, veto);
+        ? () =>
+            Promise.reject(
+              skip(refOf(orphan.object), 'it has no ownerReference, and was matched only by its labels or name'),
+            )
+        : changeBy(() => planOrphanDelete(workspace, orphan, options), veto);
 
     // What an interrupted run has already deleted is no longer found.
-    const rest = await findInterrupted(
+    const unfinished = await findAllInterrupted(
       workspace,
       ({ command, object }) =>
         command.includes('--orphans') &&
@@ -47,18 +49,21 @@ export function deleteOrphans({ words, ...rest }: ChangeInvocation, options: Del
         (names.length === 0 || names.some((word) => nameIn(word) === object.name)),
     );
     const stillFound = (word: string): boolean =>
-      nameIn(word) !== rest?.object.name || all.some(({ object }) => nameOf(object) === nameIn(word));
+      !unfinished.some(({ object }) => object.name === nameIn(word)) ||
+      all.some(({ object }) => nameOf(object) === nameIn(word));
     const chosen =
       names.length === 0
         ? all
         : await Promise.all(names.filter(stillFound).map((word) => findOrphan(word, all, workspace)));
     const tasks = [
-      ...(rest ? [() => applyPlan(() => Promise.resolve(rest), workspace, invocation)] : []),
-      ...[...new Set(chosen)].filter(({ object }) => uidOf(object) !== rest?.object.uid).map(remove),
+      ...unfinished.map((plan) => changeBy(() => Promise.resolve(plan))),
+      ...[...new Set(chosen)]
+        .filter(({ object }) => !unfinished.some((plan) => plan.object.uid === uidOf(object)))
+        .map(remove),
     ];
     if (tasks.length === 0)
       terminal.notice([`No orphans found${skipped.length > 0 ? ', among what could be read' : ''}.`]);
-    const status = await runAll(tasks, invocation);
+    const status = await applyAll(tasks, workspace, invocation);
     return context.inventory.source.incomplete ? EXIT.couldNotRun : status;
   });
 }

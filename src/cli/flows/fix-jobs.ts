@@ -20,7 +20,8 @@ import type { Workspace } from '../../repair/workspace.ts';
 import type { Finding } from '../../rules/engine/rule.ts';
 import { usageError } from '../argv.ts';
 import { askChoices, choiceLines } from '../prompt.ts';
-import { applyPlan, runAll, type ChangeInvocation } from './changing.ts';
+import type { ChangeInvocation } from './changing.ts';
+import { applyAll, changeBy, type Change, type Remark, type Task } from './many-changes.ts';
 import { Targets } from './targets.ts';
 
 export interface FixInvocation extends ChangeInvocation<{ all?: boolean; recreate?: boolean; force?: boolean }> {
@@ -32,17 +33,17 @@ export async function fixJobs(invocation: FixInvocation, workspace: Workspace, q
   if (invocation.flags.all && query.selection.targets.length === 0) return fixAll(invocation, workspace, targets);
   const named = targets.named('fix');
   if (invocation.settings.length > 0 && named.length > 1) throw usageError('fix', '--set applies to one job at a time');
-  const tasks = [];
+  const tasks: Task[] = [];
   for (const target of named) {
     const rest = await targets.interrupted(target, fixAction);
     if (rest) {
-      tasks.push(() => applyPlan(() => Promise.resolve(rest), workspace, invocation));
+      tasks.push(changeBy(() => Promise.resolve(rest)));
     } else {
       const job = await targets.job(target);
       tasks.push(async () => fixJob(job, await fixableFindings(job, await targets.scan()), invocation, workspace));
     }
   }
-  return runAll(tasks, invocation);
+  return applyAll(tasks, workspace, invocation);
 }
 
 async function fixAll(invocation: FixInvocation, workspace: Workspace, targets: Targets): Promise<number> {
@@ -50,10 +51,7 @@ async function fixAll(invocation: FixInvocation, workspace: Workspace, targets: 
     throw usageError('fix', '--set and --recreate need a job to be named, not --all');
   const { terminal } = invocation;
   const context = await targets.scan();
-  const reports: (() => Promise<number>)[] = [];
-  // Someone who is asked about each job should see each result first.
-  const each = invocation.flags.yes ? { ...invocation, reports } : invocation;
-  const tasks = [];
+  const tasks: Task[] = [];
   for (const job of context.inventory.selected) {
     const findings = await fixableFindings(job, context, 'spec');
     const unnamed = (plan: Plan): RejectedError | undefined =>
@@ -64,10 +62,10 @@ async function fixAll(invocation: FixInvocation, workspace: Workspace, targets: 
             suggestCommand(workspace, ...plan.command),
           ]);
     if (findings.some(({ fix }) => fix) || needsStatusReset(job))
-      tasks.push(() => fixJob(job, findings, each, workspace, unnamed));
+      tasks.push(() => fixJob(job, findings, invocation, workspace, unnamed));
   }
   if (tasks.length === 0) terminal.print(['Nothing to fix.']);
-  const status = Math.max(await runAll(tasks, invocation), await runAll(reports, invocation));
+  const status = await applyAll(tasks, workspace, invocation);
   terminal.notice(skippedLines(context.inventory.skipped, terminal.noticeStyle));
   return context.inventory.source.incomplete ? EXIT.couldNotRun : status;
 }
@@ -78,7 +76,7 @@ async function fixJob(
   invocation: FixInvocation,
   workspace: Workspace,
   veto?: (plan: Plan) => RejectedError | undefined,
-): Promise<number> {
+): Promise<Change | Remark> {
   const { flags, terminal } = invocation;
   const name = printable(describeRef(job.ref));
   let { settings } = invocation;
@@ -100,19 +98,17 @@ async function fixJob(
       workspace,
       terminal.style,
     );
-    terminal.print([
-      `${terminal.style.bold(name)} needs a choice, so nothing was changed. Run one of these:`,
-      ...choices,
-    ]);
-    return EXIT.problems;
+    const heading = `${terminal.style.bold(name)} needs a choice, so nothing was changed. Run one of these:`;
+    return { lines: [heading, ...choices], status: EXIT.problems };
   }
   if (!hasWork) {
-    terminal.print([`${name} has nothing to fix. \`kubectl mljob doctor\` looks for other problems.`]);
-    return EXIT.ok;
+    const lines = [`${name} has nothing to fix. \`kubectl mljob doctor\` looks for other problems.`];
+    return { lines, status: EXIT.ok };
   }
   const options = { settings, recreate: flags.recreate, force: flags.force };
-  const status = await applyPlan(() => fixAction.plan(workspace, job.ref, options), workspace, invocation, veto);
-  if (optional.length > 0)
-    terminal.print(['Left for you to decide:', ...choiceLines(optional, [], command, workspace, terminal.style)]);
-  return status;
+  const postscript =
+    optional.length > 0
+      ? ['Left for you to decide:', ...choiceLines(optional, [], command, workspace, terminal.style)]
+      : [];
+  return { planner: () => fixAction.plan(workspace, job.ref, options), veto, postscript };
 }

@@ -9,7 +9,8 @@ import { yamlLines } from '../../output/document.ts';
 import { guardAction, unguardAction } from '../../repair/actions/guard.ts';
 import { findInterrupted } from '../../repair/executor/resume.ts';
 import { usageError } from '../argv.ts';
-import { applyAll, withWorkspace, type ChangeInvocation } from './changing.ts';
+import { withWorkspace, type ChangeInvocation } from './changing.ts';
+import { applyAll, changeBy } from './many-changes.ts';
 
 type GuardInvocation = ChangeInvocation<{ apply?: boolean; remove?: boolean }>;
 
@@ -39,7 +40,7 @@ export function runGuard({ words, flags, terminal }: GuardInvocation): Promise<n
       workspace,
       ({ action: name, guard }) => name === action.name && !!guard && workspace.registry.find(guard.guarded) === kind,
     );
-    return applyAll([async () => rest ?? action.plan(workspace, kind)], workspace, invocation);
+    return applyAll([changeBy(async () => rest ?? action.plan(workspace, kind))], workspace, invocation);
   });
 }
 

@@ -9,12 +9,12 @@ import { skippedLines } from '../../output/skipped.ts';
 import { discardAction } from '../../repair/actions/discard.ts';
 import { quarantineAction } from '../../repair/actions/quarantine.ts';
 import { readQuarantinedHoldings } from '../../repair/live/holdings.ts';
-import type { Planner } from '../../repair/plan.ts';
 import type { Workspace } from '../../repair/workspace.ts';
 import { summariseQuarantines, withHoldings } from '../../services/quarantine-summary.ts';
 import { listQuarantines } from '../../store/quarantine-store.ts';
 import { usageError } from '../argv.ts';
-import { applyPlan, runAll, withWorkspace, type ChangeInvocation } from './changing.ts';
+import { withWorkspace, type ChangeInvocation } from './changing.ts';
+import { applyAll, changeBy, type Task } from './many-changes.ts';
 import { Targets } from './targets.ts';
 
 type QuarantineInvocation = ChangeInvocation<{
@@ -26,7 +26,7 @@ type QuarantineInvocation = ChangeInvocation<{
 }>;
 
 export function runQuarantine(invocation: QuarantineInvocation): Promise<number> {
-  const { flags, terminal } = invocation;
+  const { flags } = invocation;
   const [discard, stopPods] = [!!flags.discard, !!flags['stop-pods']];
   if (flags.list && (discard || stopPods))
     throw usageError('quarantine', '--list changes nothing; drop the other flags');
@@ -36,24 +36,21 @@ export function runQuarantine(invocation: QuarantineInvocation): Promise<number>
     const targets = new Targets(invocation, workspace, query);
     if (flags.list) return printQuarantines(invocation, workspace, query, targets);
 
-    async function taskFor(target: Target): Promise<() => Promise<number>> {
-      const running = (planner: Planner) => () => applyPlan(planner, workspace, invocation);
+    async function taskFor(target: Target): Promise<Task> {
       const rest = await targets.interrupted(target, discard ? discardAction : quarantineAction);
-      if (rest) return running(() => Promise.resolve(rest));
+      if (rest) return changeBy(() => Promise.resolve(rest));
       const held = discard
         ? await targets.requiredQuarantine(target)
         : !(await targets.exists(target)) && (await targets.quarantine(target));
       if (!held) {
         const { ref } = await targets.job(target);
-        return running(() => quarantineAction.plan(workspace, ref, { stopPods, reason: flags.reason }));
+        return changeBy(() => quarantineAction.plan(workspace, ref, { stopPods, reason: flags.reason }));
       }
-      if (discard || stopPods) return running(() => discardAction.plan(workspace, held, { discard, stopPods }));
-      return () => {
-        terminal.print([printable(`${describeRef(held.ref)} is already in quarantine.`)]);
-        return Promise.resolve(EXIT.ok);
-      };
+      if (discard || stopPods) return changeBy(() => discardAction.plan(workspace, held, { discard, stopPods }));
+      const lines = [printable(`${describeRef(held.ref)} is already in quarantine.`)];
+      return () => Promise.resolve({ lines, status: EXIT.ok });
     }
-    return runAll(await Promise.all(targets.named('quarantine').map(taskFor)), invocation);
+    return applyAll(await Promise.all(targets.named('quarantine').map(taskFor)), workspace, invocation);
   });
 }
 

@@ -3,13 +3,19 @@ import { RejectedError } from '../../base/errors.ts';
 import { withValue } from '../../base/json/changes.ts';
 import type { JsonObject } from '../../base/json/value.ts';
 import { listed } from '../../base/text/phrases.ts';
-import { ifRequestFails } from '../../cluster/errors.ts';
-import { listAll } from '../../cluster/list.ts';
 import { allPodsOf } from '../../inventory/job.ts';
 import { OwnerGraph } from '../../inventory/owner-graph.ts';
 import { jobArguments } from '../../inventory/selection.ts';
 import { JOB_QUEUE } from '../../kinds/queue-registry.ts';
-import { describeRef, finalizersOf, isTerminating, kindOf, nameOf, type ObjectRef } from '../../kube/metadata.ts';
+import {
+  describeRef,
+  finalizersOf,
+  isTerminating,
+  kindOf,
+  nameOf,
+  type ObjectRef,
+  uidOf,
+} from '../../kube/metadata.ts';
 import { referencesOf } from '../../kube/references.ts';
 import { CLAIMS, PODS } from '../../kube/resources.ts';
 import { describeHoldings } from '../../rules/report/holdings.ts';
@@ -27,8 +33,8 @@ import {
   withDescendants,
 } from '../effects/forecast.ts';
 import { templateKindWarning, describeKinds, reversalWarnings, unblockEffect } from '../effects/warnings.ts';
-import { childrenIn, childrenOf, loosePodsOf, listNamespace } from '../live/children.ts';
-import { readHoldings, reservationsOf } from '../live/holdings.ts';
+import { childrenIn, childrenOf, graphOf, loosePodsOf, listNamespace } from '../live/children.ts';
+import { listIfAllowed, readHoldings, reservationsOf } from '../live/holdings.ts';
 import { readObject } from '../live/plain-object.ts';
 import { readSettledSubject } from '../live/settled.ts';
 import type { Plan } from '../plan.ts';
@@ -78,7 +84,7 @@ async function planDelete(
   const loose = job ? loosePodsOf(job) : [];
   const scanned = subject?.context.inventory.graph ?? new OwnerGraph([raw]);
   const holdings = subject && (await readHoldings(workspace.cluster, ref.namespace, scanned, listing.objects));
-  const graph = holdings?.graph ?? new OwnerGraph(listing.objects);
+  const graph = holdings?.graph ?? graphOf(listing);
   const owned = withDescendants(graph, [raw, ...loose]);
   const going = keeps ? [raw] : deletedWith(graph, [raw, ...loose]);
   const shown = (keeps ? owned : going).filter((object) => object !== raw).map((object) => ({ kind: kindOf(object) }));
@@ -136,6 +142,7 @@ async function planDelete(
       unlisted: [...listing.unlisted].sort(),
     },
     children: job ? childrenOf(job, listing) : childrenIn(listing, ref),
+    descendants: owned.flatMap((object) => uidOf(object) ?? []),
     admission: job && holdings && admissionIfQueued(job, holdings),
     forecast,
     ...(mayHideClaims && { disruption: 'may delete PVCs that you cannot list' }),
@@ -175,8 +182,8 @@ function plainEffects(raw: JsonObject): string[] {
 
 async function podsUsing({ cluster }: Workspace, claim: ObjectRef): Promise<string[]> {
   const namespace = claim.namespace ?? undefined;
-  const listing = await listAll(cluster.client, PODS, { namespace }).catch(ifRequestFails(undefined));
+  const pods = await listIfAllowed(cluster, PODS, { namespace });
   const mounts = (pod: JsonObject): boolean =>
     referencesOf(pod).some(({ resource, name }) => resource === CLAIMS && name === claim.name);
-  return (listing?.items ?? []).filter(mounts).map((pod) => `pod ${nameOf(pod)}`);
+  return (pods ?? []).filter(mounts).map((pod) => `pod ${nameOf(pod)}`);
 }

@@ -51,16 +51,22 @@ export function execute(
   planner: Planner,
   workspace: Workspace,
   onStep?: (label: string) => void,
+  { isJustPrepared = false } = {},
 ): Promise<Result> {
   return withCurrentPlan(
     (isRetry) => (isRetry ? planner() : Promise.resolve(approved)),
     async (plan) => {
       if (!isSamePlan(plan, approved)) throw changed(plan, 'has changed since the preview, and so has the plan');
       // Time has passed at the prompt, and the steps before the job's own write should not be wasted.
-      await dryRunPlan(plan, workspace);
+      if (!isJustPrepared || plan !== approved || !beginsWithOwnWrite(plan)) await dryRunPlan(plan, workspace);
       return runSteps(await begin(plan, knowingKindOf(plan, workspace)), onStep);
     },
   );
+}
+
+function beginsWithOwnWrite({ steps }: Plan): boolean {
+  const first = steps.find((step) => step.do !== 'check-owners');
+  return first?.do === 'patch' || first?.do === 'delete';
 }
 
 function changed({ object }: Plan, reason: string): RejectedError {

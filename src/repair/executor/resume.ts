@@ -2,7 +2,7 @@ import { RejectedError } from '../../base/errors.ts';
 import { deepEqual, type Json } from '../../base/json/value.ts';
 import { suggestCommand } from '../../base/text/shell.ts';
 import { describeRef, isTerminating, uidOf } from '../../kube/metadata.ts';
-import { entriesHere, type ClusterEntry } from '../../store/history.ts';
+import { entriesHere, unfinishedHere, type ClusterEntry } from '../../store/history.ts';
 import { clusterVerdict } from '../live/same-cluster.ts';
 import type { Plan } from '../plan.ts';
 import { actionOf } from '../registry.ts';
@@ -28,6 +28,7 @@ export async function findInterrupted(
   workspace: Workspace,
   concerns: (plan: Plan) => boolean,
 ): Promise<Plan | undefined> {
+  if (!unfinishedHere(workspace).some(({ plan }) => concerns(plan))) return undefined;
   const entries = entriesHere(workspace);
   const entry = entries.find(({ plan }) => concerns(plan));
   if (!entry || entry.finished) return undefined;
@@ -52,6 +53,17 @@ export async function findInterrupted(
   // The forecast was of pods that may have ended long ago. That of a copy is of no pod, and names the copy.
   const forecast = entry.plan.outcome === 'copied' ? entry.plan.forecast : undefined;
   return { ...entry.plan, effects, forecast, resumes: entry.id };
+}
+
+/** Changes that ran side by side were interrupted together. */
+export async function findAllInterrupted(workspace: Workspace, concerns: (plan: Plan) => boolean): Promise<Plan[]> {
+  const begun = unfinishedHere(workspace).filter(({ plan }) => concerns(plan));
+  const plans = await Promise.all(
+    [...new Set(begun.map(({ plan }) => plan.object.uid))].map((uid) =>
+      findInterrupted(workspace, (plan) => plan.object.uid === uid && concerns(plan)),
+    ),
+  );
+  return plans.filter((plan) => plan !== undefined);
 }
 
 async function isPastReturn({ cluster }: Workspace, entry: ClusterEntry): Promise<boolean> {

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, RejectedError } from '../../base/errors.ts';
 import { describeRef } from '../../kube/metadata.ts';
-import { entriesHere, type ClusterEntry } from '../../store/history.ts';
+import { unfinishedHere, type ClusterEntry } from '../../store/history.ts';
 import type { Plan } from '../plan.ts';
 import type { Workspace } from '../workspace.ts';
 import { pollFor } from './run.ts';
@@ -24,7 +24,7 @@ function isRunning({ worker }: ClusterEntry): boolean {
 }
 
 export function isBeingChanged(workspace: Workspace, { object }: Plan): boolean {
-  return entriesHere(workspace).some(
+  return unfinishedHere(workspace).some(
     (entry) => describeRef(entry.plan.object) === describeRef(object) && isRunning(entry),
   );
 }

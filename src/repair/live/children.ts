@@ -5,7 +5,7 @@ import type { Cluster } from '../../cluster/cluster.ts';
 import { RequestError } from '../../cluster/errors.ts';
 import { listFirstWorking } from '../../cluster/list.ts';
 import type { Job } from '../../inventory/job.ts';
-import type { OwnerGraph } from '../../inventory/owner-graph.ts';
+import { OwnerGraph } from '../../inventory/owner-graph.ts';
 import {
   apiVersionOf,
   kindOf,
@@ -34,7 +34,12 @@ export function childKindsOf({ operator: { candidates } }: Job): string[] {
 }
 
 /** Everything in a namespace that could have an owner. Anything can, so every kind is listed. */
-export async function listNamespace({ client, discovery }: Cluster, namespace: string): Promise<NamespaceListing> {
+export const listNamespace = (cluster: Cluster, namespace: string): Promise<NamespaceListing> =>
+  cluster.shared.read(['every kind', namespace], () => listEveryKind(cluster, namespace));
+
+export const graphOf = memoize(({ objects }: NamespaceListing) => new OwnerGraph(objects));
+
+async function listEveryKind({ client, discovery }: Cluster, namespace: string): Promise<NamespaceListing> {
   const listing: NamespaceListing = { objects: [], unlisted: [] };
   const tolerate =
     (what: string) =>
@@ -68,6 +73,17 @@ export const ownerReferenceTo = (object: JsonObject, uid: string | null): JsonOb
 export const loosePodsOf = (job: Job): JsonObject[] =>
   job.pods.map(({ raw }) => raw).filter((pod) => ownersOf(pod).length === 0);
 
+/** The places in a listing of the objects that have a uid, are owned by it, or are marked as left behind by it. */
+const placesByUid = memoize((objects: readonly JsonObject[]) => {
+  const pairs = objects.flatMap((object, place) =>
+    [uidOf(object), labelOf(object, QUARANTINED_FROM), ...ownersOf(object).map(({ uid }) => uid)].map((uid) => ({
+      uid,
+      place,
+    })),
+  );
+  return groupBy(pairs, ({ uid }) => uid);
+});
+
 /** What the job owns, and what it owned before an interrupted quarantine cut it loose. */
 export function childrenIn(
   { objects }: NamespaceListing,
@@ -75,7 +91,13 @@ export function childrenIn(
   loose: readonly JsonObject[] = [],
 ): Child[] {
   const looseUids = new Set(loose.map(uidOf));
-  return objects.flatMap((object) => {
+  const places = new Set(
+    [uid ?? '', ...looseUids].flatMap((one) => placesByUid(objects).get(one) ?? []).map(({ place }) => place),
+  );
+  const related = [...places]
+    .sort((first, second) => first - second)
+    .flatMap((place) => objects.slice(place, place + 1));
+  return related.flatMap((object) => {
     const reference = ownerReferenceTo(object, uid);
     if (!reference && labelOf(object, QUARANTINED_FROM) !== uid && !looseUids.has(uidOf(object))) return [];
     return {

@@ -1,5 +1,6 @@
 // What a job holds besides its pods: quota and PVCs. A scan for findings reads neither.
 import type { JsonObject } from '../../base/json/value.ts';
+import { memoize } from '../../base/memoize.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
 import { ifRequestFails } from '../../cluster/errors.ts';
 import { listFirstWorking } from '../../cluster/list.ts';
@@ -7,7 +8,7 @@ import { OwnerGraph } from '../../inventory/owner-graph.ts';
 import { QUEUE_SYSTEMS, reservationOf } from '../../kinds/queue-registry.ts';
 import type { QueueSystem, Reservation } from '../../kinds/queue.ts';
 import { isTerminating, ownersOf, uidOf } from '../../kube/metadata.ts';
-import { CLAIMS, type ResourceName } from '../../kube/resources.ts';
+import { CLAIMS, resourceId, type ResourceName } from '../../kube/resources.ts';
 
 export interface Reservations {
   reservations: Reservation[];
@@ -23,39 +24,54 @@ export interface Holdings extends Reservations {
 
 /** Empty if the cluster does not serve the resource, and undefined if it cannot be listed. */
 export async function listIfAllowed(
-  { client, discovery }: Cluster,
+  { client, discovery, shared }: Cluster,
   resource: ResourceName,
   options: { namespace: string | undefined; metadataOnly?: boolean },
 ): Promise<JsonObject[] | undefined> {
   const versions = await discovery.versionsOf(resource).catch(ifRequestFails(undefined));
   if (!versions?.length) return versions && [];
-  const listing = listFirstWorking(client, versions, { ...options, quiet: true });
+  const listing = shared.read(['list', resourceId(resource), options], () =>
+    listFirstWorking(client, versions, { ...options, quiet: true }),
+  );
   return listing.then(({ items }) => items, ifRequestFails(undefined));
 }
 
-async function readReservations(cluster: Cluster, namespace: string | null | undefined): Promise<Reservations> {
-  const lists = await Promise.all(
-    QUEUE_SYSTEMS.map(({ resource }) => listIfAllowed(cluster, resource, { namespace: namespace ?? undefined })),
-  );
+const readReservations = (cluster: Cluster, namespace: string | undefined): Promise<Reservations> =>
+  cluster.shared.read(['reservations', namespace], () => listReservations(cluster, namespace));
+
+async function listReservations(cluster: Cluster, namespace: string | undefined): Promise<Reservations> {
+  const lists = await Promise.all(QUEUE_SYSTEMS.map(({ resource }) => listIfAllowed(cluster, resource, { namespace })));
   return {
     reservations: lists.flatMap((objects = []) => objects.flatMap((object) => reservationOf(object) ?? [])),
     unreadable: QUEUE_SYSTEMS.filter((_, index) => !lists[index]),
   };
 }
 
+type Objects = readonly JsonObject[];
+const NONE: Objects = [];
+
+/** Once for all the plans that share these reads. */
+const merged = memoize((scanned: OwnerGraph) =>
+  memoize((others: Objects) =>
+    memoize((claims: Objects) => {
+      const byUid = new Map([...others, ...claims, ...scanned.objects].map((object) => [uidOf(object), object]));
+      return new OwnerGraph([...byUid.values()]);
+    }),
+  ),
+);
+
 /** `others` are further objects, such as a namespace listing, of which those that the scan lacks are taken. */
 export async function readHoldings(
   cluster: Cluster,
   namespace: string | null,
   scanned: OwnerGraph,
-  others: readonly JsonObject[] = [],
+  others: Objects = NONE,
 ): Promise<Holdings> {
   const [claims, reservations] = await Promise.all([
-    namespace ? listIfAllowed(cluster, CLAIMS, { namespace, metadataOnly: true }) : [],
+    namespace ? listIfAllowed(cluster, CLAIMS, { namespace, metadataOnly: true }) : NONE,
     namespace ? readReservations(cluster, namespace) : { reservations: [], unreadable: [] },
   ]);
-  const byUid = new Map([...others, ...(claims ?? []), ...scanned.objects].map((object) => [uidOf(object), object]));
-  return { ...reservations, graph: new OwnerGraph([...byUid.values()]), areClaimsListed: claims !== undefined };
+  return { ...reservations, graph: merged(scanned)(others)(claims ?? NONE), areClaimsListed: claims !== undefined };
 }
 
 export interface QuarantinedHoldings extends Reservations {
