@@ -8,20 +8,26 @@ import { stringify } from 'yaml';
 import { ROOT, scratchDirectory } from '../harness/run.ts';
 import { BUN_VERSION } from '../release/bun.ts';
 import { compileHost } from '../release/compile-host.ts';
+import { archiveSizes } from './archives.ts';
+import { BULK_CLUSTER, bulkChanges } from './bulk.ts';
 import { diagnosis, loadFailedJob, mergedLogs } from './failed-job.ts';
+import { EVERY_KIND, overSlowLink } from './latency.ts';
+import * as limits from './limits.ts';
 import { loadJobs, startCluster } from './load.ts';
 import * as rows from './rows.ts';
 import { markdownTable } from './table.ts';
 
 const ON_MANY_JOBS = ['list', 'named', 'scan', 'faults', 'keys'];
 const ON_FAILED_JOB = ['culprit', 'logs'];
-const PARTS = [...ON_MANY_JOBS, 'manifests', ...ON_FAILED_JOB];
+const PARTS = [...ON_MANY_JOBS, 'manifests', ...ON_FAILED_JOB, 'archive', 'latency', 'bulk', 'limits'];
 
 const { values } = parseArgs({
   options: {
     only: { type: 'string', default: PARTS.join() },
     jobs: { type: 'string', default: '5000' },
     ranks: { type: 'string', default: '1024' },
+    changes: { type: 'string', default: '200' },
+    scale: { type: 'string', default: '1' },
   },
 });
 const [parts, jobs, ranks] = [values.only.split(','), Number(values.jobs), Number(values.ranks)];
@@ -30,6 +36,9 @@ if (!(jobs >= 500 && jobs % 10 === 0)) {
   throw new Error('--jobs takes a multiple of 10 from 500, so that there is a job with each fault');
 }
 if (!(Number.isInteger(ranks) && ranks >= 4)) throw new Error('--ranks takes a whole number from 4');
+const [changes, scale] = [Number(values.changes), Number(values.scale)];
+if (!(Number.isInteger(changes) && changes >= 2)) throw new Error('--changes takes a whole number from 2');
+if (!(scale >= limits.MIN_SCALE && scale <= 1)) throw new Error(`--scale takes a number from ${limits.MIN_SCALE} to 1`);
 try {
   execFileSync('time', ['--version'], { stdio: 'ignore' });
 } catch {
@@ -49,9 +58,9 @@ const offline = { builds, env: { PATH: process.env.PATH, HOME: home.path } };
 const conditions = new Set([`Node ${process.version}`, `Bun ${BUN_VERSION}`]);
 
 /** Each task has a cluster of its own, so that a part gives the same figures alone as with the others. */
-async function onCluster(neededBy, task) {
+async function onCluster(neededBy, task, options = {}) {
   if (!neededBy.some((name) => parts.includes(name))) return [];
-  const { plane, kubelet } = await step('starting a control plane', startCluster);
+  const { plane, kubelet } = await step('starting a control plane', () => startCluster(options));
   try {
     const env = {
       ...offline.env,
@@ -93,11 +102,24 @@ async function failedJob(bench, plane, kubelet) {
   ];
 }
 
+async function atLimits(bench, plane, kubelet) {
+  const size = await step(`loading ${scale} of Kubernetes' limits`, () => limits.load(plane, kubelet, scale));
+  return part('limits', () => limits.scans(bench, plane, size));
+}
+
 try {
   const table = await markdownTable([
     ...(await onCluster(ON_MANY_JOBS, manyJobs)),
     ...(await part('manifests', () => rows.manifests(offline))),
     ...(await onCluster(ON_FAILED_JOB, failedJob)),
+    ...(await part('archive', archiveSizes)),
+    ...(await onCluster(['latency'], (...on) => part('latency', () => overSlowLink(...on)), { crds: EVERY_KIND })),
+    ...(await onCluster(
+      ['bulk'],
+      (bench, plane) => part('bulk', () => bulkChanges(bench, plane, changes)),
+      BULK_CLUSTER,
+    )),
+    ...(await onCluster(['limits'], atLimits, { large: true, nodes: limits.nodesAt(scale) })),
   ]);
   console.log(table);
   console.log(

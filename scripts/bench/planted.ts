@@ -1,11 +1,12 @@
 // Speed must never cost a finding, so the benchmark checks the answers too.
 import { faultOf, FAULTS, troubleOf } from './jobs.ts';
+import { range } from './load.ts';
 import { runOnce } from './measure.ts';
 
-const planted = (jobs) =>
-  Array.from({ length: jobs }, (_, index) => ({ name: `run-${index}`, fault: faultOf(index) })).filter(
-    ({ fault }) => fault,
-  );
+const planted = (jobs, first = 0) =>
+  range(first, first + jobs)
+    .map((index) => ({ name: `run-${index}`, fault: faultOf(index) }))
+    .filter(({ fault }) => fault);
 
 function score(expected, reported) {
   const [wanted, got] = [new Set(expected), new Set(reported)];
@@ -18,11 +19,11 @@ function score(expected, reported) {
 
 const documentOf = async (words, env) => JSON.parse((await runOnce([...words, '-o', 'json'], env)).stdout());
 
-/** `hidden` are the faults that this command cannot see. */
-export async function scoreDoctor(words, env, jobs, hidden = []) {
+/** `hidden` are the faults that this command cannot see, and `first` is the number of the first job. */
+export async function scoreDoctor(words, env, jobs, hidden = [], first = 0) {
   const { findings } = await documentOf(words, env);
   return score(
-    planted(jobs).flatMap(({ name, fault }) => (hidden.includes(fault) ? [] : `${name} ${FAULTS[fault]}`)),
+    planted(jobs, first).flatMap(({ name, fault }) => (hidden.includes(fault) ? [] : `${name} ${FAULTS[fault]}`)),
     findings
       .filter(({ severity, object }) => severity === 'error' && troubleOf(Number(object.name.slice(4))) !== 'failed')
       .map(({ object, rule }) => `${object.name} ${rule}`),

@@ -99,7 +99,7 @@ const scoreCell = ({ planted, found, unexpected }) =>
     found === planted && unexpected.length === 0,
   );
 
-async function faultRow(bench, work, score) {
+export async function faultRow(bench, work, score) {
   return [
     `${work}, planted faults found`,
     '',

@@ -15,6 +15,7 @@ import { waitFor } from './wait.ts';
 const SUPERVISOR = fileURLToPath(new URL('supervisor.js', import.meta.url));
 const USERS = ['admin', 'alice', 'bob'];
 const CONTROLLERS = 'garbagecollector,serviceaccount,statefulset,job,deployment,replicaset,namespace,resourcequota';
+const LARGE_GO_ENV = { GOGC: '100', GOMEMLIMIT: '9GiB' };
 // Collecting garbage less often saves much of the CPU time of a start. The limit keeps a large cluster in bounds.
 const GO_ENV = { GOGC: '400', GOMEMLIMIT: '2GiB' };
 
@@ -32,9 +33,10 @@ export const base64 = (text) => Buffer.from(text).toString('base64');
 /**
  * A throwaway etcd, kube-apiserver and kube-controller-manager on loopback. `admin` may do anything; `alice` and `bob`
  * start with no rights. `crds` go in before the controllers start, as the garbage collector is slow to see later ones.
- * `controllers` run besides the usual ones. With `audit`, `auditEvents()` gives the requests that users have made.
+ * `controllers` run besides the usual ones, and `-name` turns one of those off. With `audit`, `auditEvents()` gives the
+ * requests that users have made. `large` is for a cluster at Kubernetes' limits, with no controller that caches pods.
  */
-export async function startControlPlane({ crds = [], controllers = [], audit = false } = {}) {
+export async function startControlPlane({ crds = [], controllers = [], audit = false, large = false } = {}) {
   const binaries = await ensureBinaries();
   const directory = mkdtempSync(join(tmpdir(), 'mljob-plane-'));
   // Detached, so that Ctrl-C reaches only the caller and the supervisor lives to clean up.
@@ -52,6 +54,7 @@ export async function startControlPlane({ crds = [], controllers = [], audit = f
 
   const plane = {
     ...{ binaries, directory, server, authority, serving, tokens, api },
+    etcd: `http://127.0.0.1:${etcdPort}`,
     write(name, content, mode = 0o600) {
       writeFileSync(join(directory, name), content, { mode });
       return join(directory, name);
@@ -92,11 +95,12 @@ export async function startControlPlane({ crds = [], controllers = [], audit = f
     });
 
   try {
-    startEtcd(plane, etcdPort, peerPort);
-    startApiServer(plane, etcdPort, port, audit);
+    const goEnv = large ? LARGE_GO_ENV : GO_ENV;
+    startEtcd(plane, peerPort, goEnv);
+    startApiServer(plane, port, audit, goEnv);
     await waitUntilServed('/readyz');
     for (const crd of crds) await installCrd(api, crd);
-    startControllers(plane, controllers);
+    startControllers(plane, [...controllers, large ? 'serviceaccount' : CONTROLLERS]);
     await waitUntilServed('/api/v1/namespaces/default/serviceaccounts/default');
   } catch (error) {
     await plane.stop();
@@ -105,15 +109,16 @@ export async function startControlPlane({ crds = [], controllers = [], audit = f
   return plane;
 }
 
-function startEtcd(plane, port, peerPort) {
+function startEtcd(plane, peerPort, goEnv) {
   const options = {
     'data-dir': join(plane.directory, 'etcd'),
-    'listen-client-urls': `http://127.0.0.1:${port}`,
-    'advertise-client-urls': `http://127.0.0.1:${port}`,
+    'listen-client-urls': plane.etcd,
+    'advertise-client-urls': plane.etcd,
     'listen-peer-urls': `http://127.0.0.1:${peerPort}`,
     'unsafe-no-fsync': true,
+    'quota-backend-bytes': 8 * 2 ** 30,
   };
-  plane.run('etcd', plane.binaries.etcd, asFlags(options), GO_ENV);
+  plane.run('etcd', plane.binaries.etcd, asFlags(options), goEnv);
 }
 
 /** Each request is logged on arrival, so before its client has an answer. */
@@ -126,13 +131,13 @@ function auditOptions(plane) {
   };
 }
 
-function startApiServer(plane, etcdPort, port, audit) {
+function startApiServer(plane, port, audit, goEnv) {
   const tokenLines = USERS.map(
     (user) => `${plane.tokens[user]},${user},${user}${user === 'admin' ? ',system:masters' : ''}`,
   );
   const signingKey = plane.write('service-account.key', newKey());
   const options = {
-    'etcd-servers': `http://127.0.0.1:${etcdPort}`,
+    'etcd-servers': plane.etcd,
     'bind-address': '127.0.0.1',
     'advertise-address': '127.0.0.1',
     'secure-port': port,
@@ -149,13 +154,13 @@ function startApiServer(plane, etcdPort, port, audit) {
     'service-cluster-ip-range': '10.0.0.0/16',
     ...(audit && auditOptions(plane)),
   };
-  plane.run('kube-apiserver', plane.binaries['kube-apiserver'], asFlags(options), GO_ENV);
+  plane.run('kube-apiserver', plane.binaries['kube-apiserver'], asFlags(options), goEnv);
 }
 
-function startControllers(plane, extra) {
+function startControllers(plane, names) {
   const options = {
     kubeconfig: plane.kubeconfig,
-    controllers: [CONTROLLERS, ...extra].join(),
+    controllers: names.join(),
     'leader-elect': false,
     'secure-port': 0,
     'kube-api-qps': 200,
