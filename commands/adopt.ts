@@ -11,6 +11,7 @@ export default class Adopt extends MljobCommand {
   static override description = [
     'Set the ownerReference of an orphan, so that the orphan is garbage collected with its new owner. Each OBJECT is KIND/NAME, of any kind.',
     "A wrong ownerReference gets an object deleted within seconds, so the owner's uid, scope and namespace are verified first. From then on, deleting the owner deletes the object.",
+    'The owner must not be terminating or about to expire, and the preview warns if it has a TTL or belongs to a schedule. Secrets cannot be adopted, as their copies would go into the history.',
   ].join('\n\n');
   static override examples = [
     {

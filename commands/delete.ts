@@ -14,6 +14,7 @@ export default class Delete extends MljobCommand {
     'Delete a job, after showing the pods, GPUs and volumes that go with it and saving a copy in the history.',
     '`undo` creates the job again. It cannot bring back pods, or the data in a deleted volume.',
     'With --orphans it deletes orphans of any kind, and checks the owner again before each. A PVC, or an object that is matched only by its labels or name, is deleted only when it is named.',
+    'Nor is an object that owns a PVC deleted unless it is named. What a quarantined job left is never deleted as an orphan.',
   ].join('\n\n');
   static override examples = [
     { description: 'See what would go with a job', command: 'tfjob/ranker --dry-run' },

@@ -10,6 +10,7 @@ export default class Describe extends MljobCommand {
   static override description = [
     'Show one job on one screen: its state and health, its queue, its roles and pods, what `doctor` finds, and one timeline of the conditions, events and container exits of the job and of all that it created.',
     "Pods that fare alike take one row. What could not be read is listed as not checked. The exit status is 0 whatever the job's health.",
+    "In the timeline, ! marks a warning or a failure, and entries that differ only in names and numbers take one row. Text shows 10 rows of pods and 14 of the timeline, the gravest and latest; -o yaml has all. Kubernetes keeps events for an hour by default, and a container's times come from its node's clock.",
   ].join('\n\n');
   static override examples = [
     { description: 'See what has happened to a job', command: 'pytorchjob/bert -n team-a' },

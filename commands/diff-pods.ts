@@ -16,6 +16,9 @@ export default class DiffPods extends MljobCommand {
   static override description = [
     "Show the settings of each job's templates that never reached its pods, where they were lost, and why.",
     'Four stages are compared: the job as written (--manifest, or else the last-applied annotation), the stored job, its workload, and its pods. Defaults and additions are not errors. The exit status is 1 if a setting was lost.',
+    'Quantities are compared by value, and lists by their merge keys. --show-all adds what is harmless: zero values, server defaults, injected sidecars, and images that are pinned or mirrored. A job without pods is never called free of differences.',
+    'These causes are faults: pruned-by-crd; old-operator-types, for an operator built before the field existed; not-a-pod-field; admission, if a server dry-run loses it too; shadowed, by a later env var; template-merge; webhook-skipped; reaches-nothing, for an override of what a runtime lacks; and unknown. These are not: overwritten, by the operator on purpose; edited; stale-pod; pod-edited; equivalent; added.',
+    'Kubernetes records when a client last wrote to a job, not when each field changed. After a later `kubectl apply`, a dropped field cannot be told from one that is newer than the pod, and `doctor` only warns of it.',
   ].join('\n\n');
   static override examples = [
     { description: 'See why a setting has no effect', command: 'tfjob/profiled' },

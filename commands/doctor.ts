@@ -10,6 +10,7 @@ export default class Doctor extends MljobCommand {
   static override description = [
     'Find what is broken in ML jobs: the object, the field, who wrote it, who suffers from it, and how to fix it. For a job that is not running, it gives the cause and says whether waiting will help. Without a job, kind or label, it also looks for leftovers.',
     'What could not be read is listed as not checked. The exit status is 0 without errors, 1 with errors, and 2 if the check could not run or was incomplete.',
+    "--log matches each decode error in an operator's log to the job that caused it. It reads the errors of json-iterator and encoding/json within klog, logrus and zap lines. The confidence is high if one job alone fits best, medium if others fit as well, and low if another fits better.",
   ].join('\n\n');
   static override examples = [
     { description: 'Find the job that has stopped an operator for everyone', command: '-A' },

@@ -12,6 +12,9 @@ export default class Fix extends MljobCommand {
     'Fix undecodable values, misplaced keys, and findings that have an obvious patch: a mistyped queue or priority class, no /dev/shm, a GPU request without a limit, a missing toleration, too little memory, or the wrong --nnodes. Where a patch cannot help, it offers the same change as a `resubmit`. The change is previewed, tried as a server dry-run, saved in the history, and only then made.',
     'A value with one possible fix, such as true for "true", is fixed automatically. For a value with several, such as 4GB, and for any patch that is a guess, choose at the prompt or with --set. `--set POINTER#2` takes the second option without spelling its value. With -f, the manifest is fixed instead, keeping its comments, anchors and spelling.',
     'With no arguments, in a terminal, it opens the screen of `repair`.',
+    "All of a spec's invalid values go in one patch, as a tightened CRD rejects half a repair, and no value is removed unless you say so. A job that was marked Failed for its spec has that condition cleared first. --all skips a job that needs a choice, would lose pods or would run again.",
+    "A stored job has lost its spelling: true may have been yes, and 493 may have been 0755. --manifest supplies it. An env map becomes a list in which each variable follows those that it refers to; that is a choice if the order or a name's spelling is not known.",
+    'With -f, the diff leaves credentials out of its context, so that `patch` applies it. If a changed line holds one, use --write or --show-secrets.',
   ].join('\n\n');
   static override examples = [
     { description: 'Fix one job', command: 'mpijob/allreduce -n team-a' },

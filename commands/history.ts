@@ -7,8 +7,10 @@ export default class ShowHistory extends MljobCommand {
   static override id = 'history';
   static override summary = 'List the changes made from this machine';
   static override usage = '';
-  static override description =
-    'List the changes that were made from this machine, to any cluster or file, newest first. It contacts nothing.';
+  static override description = [
+    'List the changes that were made from this machine, to any cluster or file, newest first. It contacts nothing.',
+    'Entries are never pruned, and hold whatever the job did, plain env values included. Delete the files that you no longer need.',
+  ].join('\n\n');
   static override examples = [
     { description: 'List the changes', command: '' },
     { description: 'See the fields that they changed', command: '-o yaml' },

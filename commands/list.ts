@@ -12,6 +12,7 @@ export default class List extends MljobCommand {
   static override description = [
     'List ML jobs of every kind, with their state, ready pods, GPUs and health.',
     "A malformed job is a row like any other, with its problem named. The exit status is 0 whatever the jobs' health.",
+    'A job that another created is shown under it, with its GPUs in parentheses. A schedule or template has a row only when it is named or has a finding. HEALTH comes from the rules of `doctor`, less those that make requests when all is well; no log is read, and no dry-run is sent.',
   ].join('\n\n');
   static override examples = [
     { description: 'List the jobs in the current namespace', command: '' },

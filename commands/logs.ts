@@ -11,6 +11,7 @@ export default class Logs extends MljobCommand {
   static override description = [
     "Show the logs of all of a job's pods, and of the jobs that it created, merged by time. Each line starts with its pod's role and rank. In a terminal, a line that several ranks write is shown once, with a count; a pipe gets every line.",
     'A log that cannot be read is named on stderr, the others are still shown, and the exit status is 2.',
+    'For a schedule or template, the logs are those of its newest run that has pods. The logs of a dump that has no timestamps come one after another.',
   ].join('\n\n');
   static override examples = [
     { description: 'Read the last lines of every rank', command: 'pytorchjob/finetune --tail 20' },

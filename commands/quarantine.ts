@@ -11,6 +11,8 @@ export default class Quarantine extends MljobCommand {
   static override description = [
     'Remove a job without stopping its pods, so that its operator can reconcile other jobs again.',
     'The whole job is archived in a Secret in its namespace and in the local history, its child objects are labelled, and the job is deleted without them. `restore` brings it back.',
+    "Without the right to create Secrets, or for a job over 1 MiB, the history has the only copy. If a webhook keeps the garbage collector from ending the delete, the job's reference is taken off each child directly. A finalizer is left to its operator, and the job is made decodable meanwhile. Where that operator would delete the pods, --stop-pods is required.",
+    "A job with pods keeps its quota, until Kueue 0.18 or later releases it. A waiting job's Workload is deactivated, and its PodGroup deleted. --stop-pods and --discard delete both. If you may only read Workloads, the preview says when the quota stays held.",
   ].join('\n\n');
   static override examples = [
     { description: "Free the operator, and leave the job's pods running", command: 'mpijob/allreduce -n team-a' },

@@ -10,6 +10,7 @@ export default class Repair extends MljobCommand {
   static override description = [
     'Open an interactive screen that lists problems by impact, explains them, and fixes them. The screen stays current as the cluster changes.',
     "It shows each job's findings, timeline and logs, and who holds the GPUs of each queue and node. It runs the plans of fix, suspend, resume, resubmit, quarantine, restore, delete, adopt and undo. Press ? for the keys.",
+    'Keys that were pasted or typed ahead never confirm a change. The log tab has the last 1,000 lines, or 5,000 of a log that a finding quotes, and merges at most 32 logs. Copying uses OSC 52, for which tmux needs `set -g set-clipboard on`. The cluster is diagnosed again on every change and every 15 seconds; with thousands of jobs, narrow the screen with -n or --kind.',
   ].join('\n\n');
   static override examples = [
     { description: 'Look at every namespace', command: '-A' },

@@ -11,6 +11,8 @@ export default class Resubmit extends MljobCommand {
   static override description = [
     'Create a copy of a job as it was submitted: without its status, owners, generated selectors, or anything that Kueue wrote on admission. The copy is not suspended, and starts from the beginning.',
     'The original stays as it is, and `undo` deletes the copy. While an earlier copy has not finished, a second one needs --name.',
+    "The copy is named NAME-retry1, and has no marks of Argo CD, Flux or Helm. Undecodable values are fixed. Host names and selectors that hold the original's name are not rewritten, and the preview lists them. The jobs and workloads in an AppWrapper get generated names.",
+    "--avoid-node adds a required node affinity to every role, for which Karpenter adds no nodes. It cannot reach a Workflow's templates that are kept elsewhere, or a RayJob's default submitter.",
   ].join('\n\n');
   static override examples = [
     { description: 'Run a failed job again, away from a bad node', command: 'pytorchjob/finetune --avoid-node gpu-17' },

@@ -11,6 +11,7 @@ export default class Suspend extends MljobCommand {
   static override description = [
     "Stop a job's pods and free its GPUs and quota. The job stays, and `resume` or `undo` starts it again.",
     "Kueue would resume a suspended job at once, so under Kueue the job's Workload is deactivated instead. For a kind that cannot be suspended, the error gives the nearest alternative.",
+    'Pods start again from the beginning; a batch Job keeps its completions. An Argo Workflow finishes its running steps and starts no others. A schedule starts no more runs, and leaves those under way. Under Kueue you must be allowed to patch Workloads, which its role for users does not grant.',
   ].join('\n\n');
   static override examples = [
     { description: 'Free the GPUs of a job', command: 'tfjob/train' },

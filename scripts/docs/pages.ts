@@ -1,8 +1,9 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { COMMANDS } from '../../src/cli/catalogue.ts';
 import { connectionFlags } from '../../src/cli/flags.ts';
 import { flagRows, ownFlags } from '../../src/cli/help.ts';
 import { RULES } from '../../src/rules/engine/registry.ts';
+import { HELP } from '../../src/tui/bindings.ts';
 import { runFromSource } from '../harness/from-source.ts';
 
 const NOTICE = '<!-- Written by `npm run generate:docs`. Edit the source, not this page. -->';
@@ -32,10 +33,10 @@ async function commandSection(load) {
   ];
 }
 
-/** The page, with what the command that opens each `console` block prints now. */
+/** The page, with what the command that opens each `console` block prints now. One without -f needs a cluster. */
 async function withCurrentOutput(path) {
   let text = readFileSync(path, 'utf8');
-  for (const [block, line] of text.matchAll(/```console\n\$ kubectl mljob (.*?)\n.*?```/gs)) {
+  for (const [block, line] of text.matchAll(/```console\n\$ kubectl mljob ([^\n]* -f [^\n]*)\n.*?```/gs)) {
     const { stdout } = await runFromSource(line.split(' '), { columns: 110, env: { NO_COLOR: '1' } });
     text = text.replace(block, () => fenced('console', `$ kubectl mljob ${line}\n${stdout}`));
   }
@@ -44,13 +45,19 @@ async function withCurrentOutput(path) {
 
 /** The pages that come from the program itself, by path. */
 export async function generatedDocs() {
+  const written = readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []));
   const commands = [];
   for (const entry of COMMANDS.values()) commands.push(await commandSection(entry));
   return {
-    'README.md': await withCurrentOutput('README.md'),
+    ...Object.fromEntries(await Promise.all(written.map(async (path) => [path, await withCurrentOutput(path)]))),
     'docs/commands.md': page('Commands', [
-      '[Using the commands](usage.md) covers what they share: naming jobs, files, exit statuses and JSON.',
+      '[Usage](usage.md) covers what they share.',
       commands,
+      '## Keys of the repair screen',
+      HELP.map(([title, hints]) => [
+        `${title}:`,
+        hints.map(([keys, meaning]) => `- \`${keys}\`: ${meaning}`).join('\n'),
+      ]),
       '## Connection flags',
       flagTable(connectionFlags),
     ]),

@@ -11,7 +11,7 @@ export const recording = (name, file = undefined) => objectsIn(readFileSync(reco
 export const caseObjects = (id) => objectsIn(readFileSync(casePath(id), 'utf8'));
 export const CASES = JSON.parse(readFileSync(join(ROOT, 'test/fixtures/cases/index.json'), 'utf8'));
 
-// The operators' own CRDs are not ours to commit. docs/architecture.md says how to lay them out.
+// The operators' own CRDs are not ours to commit. docs/tested.md says how to lay them out.
 const UPSTREAM_CRDS = process.env.UPSTREAM_CRDS ?? join(ROOT, '../shared/upstream-crds');
 export const hasUpstreamCrds = existsSync(UPSTREAM_CRDS);
 

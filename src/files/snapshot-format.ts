@@ -1,4 +1,4 @@
-// The stored form of a snapshot, which docs/snapshots.md describes. Released versions of it must stay readable.
+// The stored form of a snapshot, which docs/formats.md describes. Released versions of it must stay readable.
 import { at, isList, isObject, type Json, type JsonObject } from '../base/json/value.ts';
 
 export const SNAPSHOT_FORMAT = 'kubectl-mljob/snapshot';

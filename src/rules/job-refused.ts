@@ -20,6 +20,7 @@ export const jobRefused: Rule = {
   explanation: [
     'With --against-cluster, each job is sent as a server dry-run, which stores nothing. That applies the installed CRD with its CEL rules, admission policies and webhooks. A namespace or a kind that does not exist is an error, unless the same input creates it.',
     'A job of the same name is a warning. The manifest is then judged as a new job beside that one.',
+    'Dry-runs see the cluster without the files. None can be made in a namespace, or of a CRD, that the files create, and a LimitRange in the files is not applied. A manifest with placeholders gets none.',
   ],
   yieldsTo: [
     'undecodable-value',

@@ -27,6 +27,7 @@ export const queued: Rule = {
     "Kueue keeps a job suspended until its Workload is admitted, and gang schedulers (Volcano, KAI, coscheduling) start no pod until its PodGroup is. The job's requests are compared with the most that the queue could ever give, and its pods with the nodes.",
     "Waiting for a turn is info, and names who holds the quota, the job's place in line, and who blocks or preempted it. It is a warning or an error when waiting cannot help: the job is larger than the queue or matches no flavor; a queue, flavor, admission check or priority class is missing or stopped; the job was deactivated, or evicted because its pods were never ready; or the queue's controller is down.",
     "If the queue cannot be read, the finding says so and is based on the queue's message. Its outlook is unknown unless that shows that the whole job fits.",
+    "A job is also checked while it waits, so that a mistake does not cost it its turn: its references, the nodes and, if at most 20 jobs are queued, a dry-run of its pods. One with an admission check is not compared with the nodes, as the check may add some. The place in line is by priority and age within one ClusterQueue, and Volcano's holders are counted by their minResources.",
   ],
   example: `${exampleJob({ metadata: `labels: {${QUEUE_LABEL}: team-qeue}`, state: 'Suspended' })}---
 apiVersion: kueue.x-k8s.io/v1beta2

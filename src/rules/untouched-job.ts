@@ -23,6 +23,7 @@ export const untouchedJob: Rule = {
     'An operator writes a status or creates pods within seconds of seeing a job. A job with neither after five minutes has an operator that is missing, down, not watching its namespace, or stopped by an undecodable job.',
     "The operator's Deployment is looked for by its image. Its flags, env vars and settings tell whether it watches the job's namespace, was started for the kind and API version, and selects the job's labels; if not, the finding is an error. A job whose managedBy names another controller is reported when that controller has written no status.",
     'If an undecodable job is visible, that job is reported instead and lists this one as stalled. If other namespaces cannot be read, this warning gives the command for an admin who can read them.',
+    "Flags are read for Kubeflow's operators, KubeRay, spark-operator and Argo Workflows. A value that comes from a ConfigMap or Secret through an env var is not followed.",
   ],
   example: `
 apiVersion: kubeflow.org/v1

@@ -85,7 +85,7 @@ export function hintsFor(state: State): readonly Hint[] {
   ];
 }
 
-const HELP: [title: string, Hint[]][] = [
+export const HELP: [title: string, Hint[]][] = [
   [
     'Look',
     [

@@ -3,7 +3,6 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync } from 'node:f
 import { dirname, join } from 'node:path';
 import { loadScene } from '../../scripts/demo-scene.ts';
 import { startControlPlane } from '../../scripts/harness/control-plane.ts';
-import { openCrd } from '../../scripts/harness/crds.ts';
 import { casePath, objectsIn, recordingPath, RUNNING, tfJob, workerPod } from '../../scripts/harness/fixtures.ts';
 import { TRAINING } from '../../scripts/harness/incidents.ts';
 import { logEntry, startKubelet } from '../../scripts/harness/kubelet.ts';
@@ -13,7 +12,7 @@ import { grant, markRunning } from '../../scripts/harness/replay.ts';
 import { mljob, ROOT, scratchDirectory } from '../../scripts/harness/run.ts';
 import { COMMANDS } from '../../src/cli/catalogue.ts';
 
-const RECIPES = 'docs/incidents.md';
+const RECIPES = 'docs/operator-stuck.md';
 const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)].filter((page) =>
   page.endsWith('.md'),
 );
@@ -37,9 +36,7 @@ async function run(line, answer, { kubeconfig = plane.kubeconfig, cwd = scratch.
 }
 
 beforeAll(async () => {
-  plane = await startControlPlane({
-    crds: [...RECORDED_CRDS, openCrd('LeaderWorkerSet', ['v1'], { group: 'leaderworkerset.x-k8s.io' })],
-  });
+  plane = await startControlPlane({ crds: RECORDED_CRDS });
   await loadScene(plane.api);
   cpSync(recordingPath('poison-mpi-v0.2.2', 'operator.log'), join(scratch.path, 'operator.log'));
   cpSync(recordingPath('poison-mpi-v0.2.2'), join(scratch.path, 'dump.yaml'));
@@ -55,7 +52,8 @@ describe('the examples', () => {
   const lines = [...new Set(PAGES.filter((page) => page !== RECIPES).flatMap(commandsOn))];
   const opensScreen = (line) => line.startsWith('repair');
   const CHECKS = /^(doctor|diff-pods)/;
-  const CHECKS_THAT_FIND_NOTHING = /leaderworkersets/;
+  // A failed job is a warning, and so are these orphans.
+  const CHECKS_THAT_PASS = /^doctor (finetune$|--only orphan)/;
   const NEEDS_A_QUARANTINE = /^(restore|undo)|--discard/;
   const named = [];
   let kubelet;
@@ -79,9 +77,6 @@ describe('the examples', () => {
     delete lacking.spec.shareProcessNamespace;
     await markRunning(api, await create(lacking));
 
-    const spec = { leaderWorkerTemplate: { workerTemplate: manifest.spec.tfReplicaSpecs.Worker.template } };
-    const metadata = { name: 'serve', namespace: 'default' };
-    await create({ apiVersion: 'leaderworkerset.x-k8s.io/v1', kind: 'LeaderWorkerSet', metadata, spec });
     await grant(api, 'alice', 'team-a', [{ apiGroups: ['*'], resources: ['*'], verbs: ['list', 'get'] }]);
 
     kubelet = await startKubelet(plane);
@@ -123,13 +118,22 @@ describe('the examples', () => {
     return { kubeconfig: plane.kubeconfigFor({ namespace, context: 'prod' }), cwd, state: 'examples' };
   }
 
+  test('the output that is shown for `snapshot` is what it prints', async () => {
+    const [, line, shown] = /```console\n\$ kubectl mljob (.*?)\n(.*?)```/s.exec(
+      readFileSync(join(ROOT, 'docs/snapshots.md'), 'utf8'),
+    );
+    const { stdout } = await run(line, undefined, optionsFor(line));
+    const stable = (text) => text.replace(/\([\d.]+ \w+\)|\d{4}-\S+/g, '').replace(/\s+/g, ' ');
+    expect(stable(stdout)).toBe(stable(shown));
+  });
+
   test.each(lines.filter((line) => !opensScreen(line)))('%s', async (line) => {
     const options = optionsFor(line);
     const change = async (step) => expect(await run(step, '--yes', options)).toMatchObject({ status: 0 });
     if (NEEDS_A_QUARANTINE.test(line)) await change('quarantine mpijob/allreduce -n team-a');
     const { status, output } = await run(line, '--dry-run', options);
     if (NEEDS_A_QUARANTINE.test(line)) await change('undo');
-    const wanted = CHECKS.test(line) && !CHECKS_THAT_FIND_NOTHING.test(line) ? 1 : 0;
+    const wanted = CHECKS.test(line) && !CHECKS_THAT_PASS.test(line) ? 1 : 0;
     expect(status === wanted || `exit status ${status}: ${output}`).toBe(true);
   });
 
@@ -151,10 +155,7 @@ test('the recipes work from top to bottom', async () => {
     /MPIJob team-a\/bad-env decodes/,
     /TFJob team-a\/bad-args is in quarantine/,
     /TFJob team-a\/bad-args decodes/,
-    /shareProcessNamespace/,
-    /mounted nowhere/,
-    /Notebook sub-before-fix\/lab1 is gone/,
-    /is owned by Deployment submarine-server/,
+    /a dry-run of an undecodable MPIJob is rejected/,
   ]) {
     expect(transcript.join('\n')).toMatch(fact);
   }

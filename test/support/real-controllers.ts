@@ -1,5 +1,5 @@
 // Other projects' controllers, run on loopback. Their executables and CRDs are not ours to commit, so they come from the
-// folder that MLJOB_CONTROLLERS names. docs/architecture.md gives its layout.
+// folder that MLJOB_CONTROLLERS names. docs/tested.md gives its layout.
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
