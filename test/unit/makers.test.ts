@@ -38,6 +38,29 @@ test('once the maker has another value, the fault is that of the old runs', asyn
   expect(briefly(await run(objects, 'doctor'))).toEqual([onRun, onRun]);
 });
 
+describe('a fault that names no field', () => {
+  function withRunsThat(...states) {
+    const objects = recording(CRON).filter(({ metadata }) => metadata.name.startsWith('retrain'));
+    objects
+      .filter(({ kind }) => kind === 'Pod')
+      .forEach(({ status }, index) => (status.containerStatuses[0].state = states[index]));
+    return objects;
+  }
+  const noCommand = {
+    terminated: { reason: 'StartError', exitCode: 128, message: 'exec: "pyton": executable file not found in $PATH' },
+  };
+  const exit = { terminated: { reason: 'Error', exitCode: 1 } };
+  const [onMaker, onRun] = ['CronJob/retrain', 'Job/retrain'].map((object) => ['replica-failed', object, null]);
+
+  test.each([
+    ["is the maker's if it is in every run", [noCommand, noCommand], [onMaker]],
+    ["is a run's own if another ended otherwise", [noCommand, exit], [onRun, onRun]],
+    ["is each run's own if the cause is not known", [exit, exit], [onRun, onRun]],
+  ])('%s', async (_when, states, expected) => {
+    expect(briefly(await run(withRunsThat(...states), 'doctor'))).toEqual(expected);
+  });
+});
+
 test('a maker has a row when it is named or has a finding, and its runs keep theirs', async () => {
   const rows = async (...words) =>
     (await run(recording(CRON), 'list', ...words)).jobs.map(({ object, health }) => `${idOf(object)} ${health}`);

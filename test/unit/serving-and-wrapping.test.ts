@@ -20,6 +20,15 @@ describe('a LeaderWorkerSet', () => {
   });
 
   const workerTemplate = { spec: { containers: [container('main')] } };
+  test("may declare the volumes that GKE's injected sidecar mounts", async () => {
+    const volumes = ['gke-gcsfuse-cache', 'scratch'].map((name) => ({ name, emptyDir: {} }));
+    const spec = { leaderWorkerTemplate: { workerTemplate: { spec: { ...workerTemplate.spec, volumes } } } };
+    const job = { apiVersion: 'leaderworkerset.x-k8s.io/v1', kind: 'LeaderWorkerSet', metadata: { name: 'a' }, spec };
+    expect(briefly(await run([job], 'doctor'))).toEqual([
+      ['info', 'unmounted-volume', expect.stringMatching(/volumes\/1$/)],
+    ]);
+  });
+
   test.each([
     [{ size: 0 }, 'size'],
     [{ size: 8, subGroupPolicy: { subGroupSize: 3 } }, 'subGroupPolicy/subGroupSize'],
@@ -79,6 +88,14 @@ describe('an AppWrapper', () => {
       ['0/template/spec/parallelism', null],
       ['1/template/spec/template/spec/containers/0/args/0', null],
       ['2/template/spec/hostNetwork', null],
+    ]);
+  });
+
+  test('has a misspelt key reported once, and not again in the job that it made', async () => {
+    const objects = recording('appwrapper-v1.2');
+    objects.find(({ kind }) => kind === 'AppWrapper').spec.components[0].template.spec.backofLimit = 1;
+    expect(briefly(await run(objects, 'doctor'))).toEqual([
+      ['error', 'unknown-field', '/spec/components/0/template/spec/backofLimit'],
     ]);
   });
 

@@ -74,6 +74,9 @@ export const splitItemsOf = (job: Job): (SplitItem & { role: Role })[] =>
     })),
   );
 
+// https://cloud.google.com/kubernetes-engine/docs/how-to/cloud-storage-fuse-csi-driver-sidecar
+const FOR_INJECTED_SIDECAR = /^gke-gcsfuse-(buffer|cache|tmp)$/;
+
 export function unmountedVolumesOf(job: Job, role: Role): { role: Role; name: string; path: Path }[] {
   const template = wholeTemplateOf(job, role);
   const volumes = itemsAt(template ?? null, 'spec', 'volumes');
@@ -83,6 +86,6 @@ export function unmountedVolumesOf(job: Job, role: Role): { role: Role; name: st
   const mounts = [template, ...podsIn(job, role).slice(0, 1)].flatMap(mountsOf);
   const mounted = new Set([...mounts.map(({ item }) => item.name), ...suppliedVolumesOf(job)]);
   return volumes
-    .filter(({ item }) => !mounted.has(item.name))
+    .filter(({ item }) => !mounted.has(item.name) && !FOR_INJECTED_SIDECAR.test(stringAt(item, 'name') ?? ''))
     .map(({ item, path }) => ({ role, name: stringAt(item, 'name') ?? '', path: pathInJob(role, path) }));
 }

@@ -1,6 +1,7 @@
 // The fields of a run that its maker put there, and would put into the next run too.
 import { type Path, startsWith } from '../../base/json/path.ts';
-import { at, deepEqual, isObject, type Json, type JsonObject } from '../../base/json/value.ts';
+import { at, isList, isObject, type Json, type JsonObject } from '../../base/json/value.ts';
+import { memoize } from '../../base/memoize.ts';
 import type { Job } from '../../inventory/job.ts';
 import type { Stamp } from '../../kinds/making.ts';
 import { follow } from './declaration.ts';
@@ -25,10 +26,12 @@ function stampingOf(run: JsonObject, maker: Job, { inRun, inMaker }: Stamp): Sta
 }
 
 /** The server and the controller add defaults and labels to a run, and take nothing away. */
-const holds = (copy: Json | undefined, original: Json | undefined): boolean =>
-  isObject(original) && isObject(copy)
-    ? Object.entries(original).every(([key, value]) => holds(copy[key], value))
-    : deepEqual(copy, original);
+function holds(copy: Json | undefined, original: Json | undefined): boolean {
+  if (isList(original) && isList(copy))
+    return original.length === copy.length && original.every((item, index) => holds(copy[index], item));
+  if (!isObject(original) || !isObject(copy)) return original === copy;
+  return Object.entries(original).every(([key, value]) => value === null || holds(copy[key], value));
+}
 
 /** Undefined if the run's value is its own, or the maker has been changed there since. */
 export function stampingAt(run: Job, path: Path): Stamping | undefined {
@@ -43,3 +46,9 @@ export function stampingAt(run: Job, path: Path): Stamping | undefined {
       return at(run.raw, ...path) !== undefined || at(maker.raw, ...place.slice(0, -1)) !== undefined;
     });
 }
+
+/** The maker that wrote all of a run's pod templates, and still has them. */
+export const stampingOfPods = memoize((run: Job): Stamping | undefined => {
+  const [first, ...others] = run.roles.map(({ template }) => stampingAt(run, template));
+  return others.every((other) => other?.maker === first?.maker) ? first : undefined;
+});

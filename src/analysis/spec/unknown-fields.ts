@@ -5,6 +5,7 @@ import { isDatedPodField, pathInPodSpec } from '../../decode/since.ts';
 import { suggestField, type Suggestion } from '../../decode/suggest.ts';
 import { typeAt } from '../../decode/types.ts';
 import { decodeAs, decodeJob, manifestValuesOf, typeOf } from '../../inventory/decoding.ts';
+import { embeddingOf } from '../../inventory/embedded.ts';
 import type { EvidenceRequest } from '../../inventory/evidence.ts';
 import type { Context } from '../../inventory/inventory.ts';
 import type { Job } from '../../inventory/job.ts';
@@ -72,12 +73,15 @@ function isDeclared(job: Job, unknown: UnknownKey, { evidence }: Context): boole
   });
 }
 
+const isReportedInOwner = (job: Job, { path }: UnknownKey, { inventory }: Context): boolean =>
+  at(embeddingOf(job)?.raw, ...path) !== undefined && inventory.selected.some((one) => one === job.parent);
+
 export const unknownFieldRequests = (job: Job): EvidenceRequest[] =>
   candidatesOf(job).flatMap(({ unknown }) => schemasFor(job, unknown).map(({ request }) => request));
 
 export function unknownFieldsOf(job: Job, context: Context): UnknownField[] {
   return candidatesOf(job).flatMap(({ unknown, document }) => {
-    if (isDeclared(job, unknown, context)) return [];
+    if (isDeclared(job, unknown, context) || isReportedInOwner(job, unknown, context)) return [];
     const successor = successorOf(job, unknown.path, unknown.value);
     const suggestion: Suggestion | undefined = successor
       ? { reason: 'renamed', path: successor.path }

@@ -1,13 +1,13 @@
 // A fault that a maker stamps into its runs is one finding, on the maker, where a fix lasts.
-import { stampingAt, type Stamping } from '../../analysis/spec/stamped.ts';
+import { stampingAt, stampingOfPods, type Stamping } from '../../analysis/spec/stamped.ts';
 import { groupBy } from '../../base/collections.ts';
 import type { Edit } from '../../base/json/changes.ts';
-import { type Path, toPointer } from '../../base/json/path.ts';
+import type { Path } from '../../base/json/path.ts';
 import type { Json } from '../../base/json/value.ts';
 import { count, listed } from '../../base/text/phrases.ts';
 import { isBlocker } from '../../inventory/decoding.ts';
 import type { Inventory } from '../../inventory/inventory.ts';
-import type { Job } from '../../inventory/job.ts';
+import { isFinished, type Job } from '../../inventory/job.ts';
 import { authorOf } from '../../kube/author.ts';
 import { createdAt } from '../../kube/metadata.ts';
 import { repairCommand } from '../report/fix-advice.ts';
@@ -29,18 +29,32 @@ export function onMakers(findings: readonly Finding[], inventory: Inventory): re
     inventory.jobs.filter(({ makers, runs }) => makers.length + runs.length > 0).map((job) => [job.ref, job]),
   );
   if (jobs.size === 0) return findings;
-  const sightings = findings.map((finding): Sighting => {
-    const [job, { path, rule }] = [jobs.get(finding.object), finding];
-    if (!job || !path) return { finding, key: finding };
-    const keyIn = (maker: Job, place: Path): string => `${rule} ${maker.ref.uid ?? ''} ${toPointer(place)}`;
-    if (job.kind.makes) return { finding, key: keyIn(job, path) };
-    // What may pass, or was lost on the way to a pod, is about this one run.
-    const isInSpec = finding.outlook === 'change' && finding.category !== 'dropped' && !finding.declaredIn;
-    const stamping = isInSpec ? stampingAt(job, path) : undefined;
-    if (!stamping) return { finding, key: finding };
-    return { finding, from: { run: job, stamping }, key: keyIn(stamping.maker, stamping.inMaker(path) ?? path) };
-  });
-  return [...groupBy(sightings, ({ key }) => key).values()].flatMap((same) => asOne(same, inventory));
+  const sightings = findings.map((finding) => sightingOf(finding, jobs.get(finding.object)));
+  return [...groupBy(sightings, ({ key }) => key).values()].flatMap((same) =>
+    same[0].finding.path || isInEveryRun(same) ? asOne(same, inventory) : same.map(({ finding }) => finding),
+  );
+}
+
+function sightingOf(finding: Finding, job: Job | undefined): Sighting {
+  const { path, rule } = finding;
+  const keyIn = ({ ref }: Job, ...parts: unknown[]): string => JSON.stringify([rule, ref.uid, ...parts]);
+  if (job?.kind.makes && path) return { finding, key: keyIn(job, path) };
+  // What may pass is about this one run.
+  const isLasting = job && finding.outlook === 'change' && !finding.declaredIn;
+  const stamping = isLasting && (path ? stampingAt(job, path) : stampingOfPods(job));
+  if (!stamping) return { finding, key: finding };
+  const cause = path ? [stamping.inMaker(path)] : [finding.class, finding.remedy, finding.excerpts?.[0]?.lines.at(-1)];
+  return { finding, from: { run: job, stamping }, key: keyIn(stamping.maker, ...cause) };
+}
+
+/** Without a field to show for it, a fault is the maker's if it keeps coming, or has kept its only run from working. */
+function isInEveryRun(same: readonly [Sighting, ...Sighting[]]): boolean {
+  const [{ finding, from }] = same;
+  const runs = from?.stamping.maker.runs ?? [];
+  const seenIn = new Set(same.map((one) => one.from?.run));
+  // The newest run may not have got that far yet.
+  const latest = runs.find((run) => seenIn.has(run) || isFinished(run));
+  return !!latest && seenIn.has(latest) && (seenIn.size > 1 || (runs.length === 1 && finding.severity === 'error'));
 }
 
 function asOne(same: readonly Sighting[], inventory: Inventory): Finding[] {
@@ -80,16 +94,16 @@ function moved(finding: Finding, { maker, inMaker }: Stamping, inventory: Invent
     path: place(one.path),
     from: one.from && place(one.from),
   });
-  const path = place(finding.path ?? []);
+  const path = finding.path && place(finding.path);
   const fix = finding.fix && {
     ...finding.fix,
-    path: finding.fix.path ? place(finding.fix.path) : path,
+    path: finding.fix.path ? place(finding.fix.path) : (path ?? undefined),
     options: finding.fix.options.map((option) => ({ ...edit(option), also: option.also?.map(edit) })),
   };
   return {
     ...finding,
     ...inJob(maker, path),
-    author: finding.author && authorOf(maker.raw, path),
+    author: finding.author && authorOf(maker.raw, path ?? []),
     fix,
     commands: fix ? [commandFor(fix, maker, inventory)] : finding.commands,
     patches: finding.patches
