@@ -25,14 +25,22 @@ export function memoizeText<Value>(compute: (text: string) => Value): (text: str
   };
 }
 
-/** Caches only the values that were used last, for those too large to keep. */
-export function memoizeRecent<Value>(maxEntries: number): (key: object, compute: () => Value) => Value {
-  const cache = new Map<object, Value>();
+/** Caches only the values that were computed last, for those too large to keep. The very last stays, whatever its size. */
+export function memoizeRecent<Key, Value>(
+  maxSize: number,
+  sizeOf: (key: Key) => number = () => 1,
+): (key: Key, compute: () => Value) => Value {
+  const cache = new Map<Key, Value>();
+  let size = 0;
   return (key, compute) => {
-    const value = cache.get(key) ?? compute();
-    cache.delete(key);
-    cache.set(key, value);
-    for (const old of [...cache.keys()].slice(0, -maxEntries)) cache.delete(old);
+    if (cache.has(key)) return cache.get(key) as Value;
+    for (const old of cache.keys()) {
+      if (size + sizeOf(key) <= maxSize) break;
+      size -= sizeOf(old);
+      cache.delete(old);
+    }
+    const value = cached(cache, key, compute);
+    size += sizeOf(key);
     return value;
   };
 }

@@ -6,7 +6,7 @@ import { type Disclosure, Quoter } from '../base/text/quoter.ts';
 import { Cluster } from '../cluster/cluster.ts';
 import { resolveConnection, withoutLogin } from '../cluster/connection.ts';
 import type { Observer } from '../cluster/transport.ts';
-import { type Gzipped, readFiles } from '../files/read.ts';
+import { type Gzipped, readFilesAndDumps } from '../files/read.ts';
 import { buildInventory, type Context, contextOf, type Inventory, type Query } from '../inventory/inventory.ts';
 import { parseSelection } from '../inventory/selection.ts';
 import { groupOf } from '../kube/metadata.ts';
@@ -167,7 +167,7 @@ export async function withJobs<Extra>(
   if ([filename, manifest, log].filter((paths) => [paths].flat().includes('-')).length > 1) {
     throw new UserError('only one of -f, --manifest and --log can read standard input', ['Give the others a file.']);
   }
-  const { files, problems, logs, gzipped } = await readFiles(filename, invocation.terminal.host, recursive);
+  const { files, problems, logs, gzipped } = await readFilesAndDumps(filename, invocation.terminal.host, recursive);
   if (gzipped) return finish(await snapshotContext(invocation, gzipped));
   const source = {
     ...sourceOfFiles(files, problems, timeOfFiles(invocation), logs),

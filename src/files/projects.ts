@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { listAt, stringAt } from '../base/json/value.ts';
 import { parseYaml } from '../base/yaml/documents.ts';
-import type { FileObject, SourceFile } from './source-file.ts';
+import type { FileObject, InputFile } from './input-file.ts';
 
 const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 const PATCH_LISTS = ['patches', 'patchesStrategicMerge', 'patchesJson6902'];
@@ -18,7 +18,7 @@ export const chartOf = (path: string): string | undefined =>
   foldersAbove(path).find((folder) => existsSync(join(folder, 'Chart.yaml')));
 
 /** Marks the files that a kustomization beside or above any of them lists as patches, and the objects that they patch. */
-export function markPatches(files: readonly SourceFile[]): void {
+export function markPatches(files: readonly InputFile[]): void {
   const folders = [...new Set(files.flatMap(({ name }) => foldersAbove(name)))];
   const owners = new Map(folders.flatMap((folder) => patchesIn(folder).map((patch) => [patch, folder])));
   if (owners.size === 0) return;

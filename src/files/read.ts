@@ -1,18 +1,17 @@
-import { createReadStream, readFileSync, statSync } from 'node:fs';
-import type { Readable } from 'node:stream';
+import { statSync } from 'node:fs';
 import { reasonOf } from '../base/errors.ts';
 import { decodeText, encodeText } from '../base/text/encoding.ts';
-import { inMebibytes, MAX_FILE_BYTES } from '../base/yaml/limits.ts';
+import { type HasStdin, readBytesOrDump, readInput } from './bytes.ts';
 import { DumpedLogs } from './dumped-logs.ts';
 import { headOf, readFolder } from './folder.ts';
+import type { InputFile } from './input-file.ts';
+import { SplitProblem } from './json-splitter.ts';
 import { chartOf, markPatches } from './projects.ts';
 import { type FileProblem, SourceFile } from './source-file.ts';
 
 export const STDIN_NAME = '<stdin>';
 
-export interface HasStdin {
-  stdin: Readable;
-}
+export { type HasStdin, readInput };
 
 export interface Gzipped {
   name: string;
@@ -21,17 +20,31 @@ export interface Gzipped {
 
 export const isGzipped = (bytes: Buffer): boolean => bytes[0] === 0x1f && bytes[1] === 0x8b;
 
-export interface ReadFiles {
+export interface ReadFiles<File extends InputFile = SourceFile> {
   /** It may be a snapshot. For a command that takes none, it is among the problems. */
   gzipped?: Gzipped;
-  files: SourceFile[];
+  files: File[];
   problems: FileProblem[];
   logs: DumpedLogs;
 }
 
 /** Reads what `-f` names: files, directories, or `-`. One unreadable input does not stop the rest. */
-export async function readFiles(inputs: readonly string[], host?: HasStdin, recursive = false): Promise<ReadFiles> {
-  const result: ReadFiles = { files: [], problems: [], logs: new DumpedLogs() };
+export const readFiles = (inputs: readonly string[], host?: HasStdin, recursive = false): Promise<ReadFiles> =>
+  readEach<never>(inputs, recursive, (input) => readInput(input, host));
+
+/** As `readFiles`, for a command that only reports, and so can do without the text of a large JSON List. */
+export const readFilesAndDumps = (
+  inputs: readonly string[],
+  host?: HasStdin,
+  recursive = false,
+): Promise<ReadFiles<InputFile>> => readEach(inputs, recursive, (input, name) => readBytesOrDump(input, name, host));
+
+async function readEach<Dump extends InputFile>(
+  inputs: readonly string[],
+  recursive: boolean,
+  read: (input: string, name: string) => Promise<Buffer | Dump>,
+): Promise<ReadFiles<SourceFile | Dump>> {
+  const result: ReadFiles<SourceFile | Dump> = { files: [], problems: [], logs: new DumpedLogs() };
   const [seen, named] = [new Set<string>(), new Set(inputs)];
   const pending = inputs.toReversed();
   for (let input = pending.pop(); input !== undefined; input = pending.pop()) {
@@ -45,7 +58,12 @@ export async function readFiles(inputs: readonly string[], host?: HasStdin, recu
         pending.push(...manifestsIn(input, recursive, result).reverse());
         continue;
       }
-      const bytes = await readInput(input, host);
+      const bytes = await read(input, name);
+      if (!Buffer.isBuffer(bytes)) {
+        result.files.push(bytes);
+        bytes.place.isInFolder = isInFolder;
+        continue;
+      }
       if (isGzipped(bytes)) {
         if (!isInFolder) result.gzipped ??= { name, bytes };
         throw new Error('the file is gzipped, as a snapshot is, and manifests are wanted here');
@@ -59,10 +77,11 @@ export async function readFiles(inputs: readonly string[], host?: HasStdin, recu
       result.files.push(file);
       file.place.isInFolder = isInFolder;
       const chart = file.problems.length > 0 && input !== '-' ? chartOf(input) : undefined;
-      result.problems = result.problems.concat(file.problems.map((problem) => ({ ...problem, isInFolder, chart })));
+      for (const problem of file.problems) result.problems.push({ ...problem, isInFolder, chart });
     } catch (error) {
       const text = isInFolder ? headOf(input) : undefined;
-      result.problems.push({ file: name, reason: reasonOf(error), isInFolder, text });
+      const line = error instanceof SplitProblem ? error.line : undefined;
+      result.problems.push({ file: name, line, reason: reasonOf(error), isInFolder, text });
     }
   }
   markPatches(result.files.filter(({ name }) => name !== STDIN_NAME));
@@ -71,7 +90,7 @@ export async function readFiles(inputs: readonly string[], host?: HasStdin, recu
 }
 
 /** The folder's manifests. What else it holds is added to `result`. */
-function manifestsIn(directory: string, recursive: boolean, result: ReadFiles): string[] {
+function manifestsIn(directory: string, recursive: boolean, result: ReadFiles<InputFile>): string[] {
   const { manifests, others } = readFolder(directory, recursive, result.logs);
   result.problems = result.problems.concat(others);
   if (manifests.length === 0) {
@@ -80,27 +99,4 @@ function manifestsIn(directory: string, recursive: boolean, result: ReadFiles): 
     );
   }
   return manifests;
-}
-
-/** A file, a pipe or `-`, rejected as soon as it is known to be too large. */
-export async function readInput(input: string, host?: HasStdin): Promise<Buffer> {
-  if (input === '-' && host) return readStream(host.stdin);
-  const stats = statSync(input);
-  if (stats.size > MAX_FILE_BYTES) throw tooLarge();
-  return stats.isFile() ? readFileSync(input) : readStream(createReadStream(input));
-}
-
-async function readStream(stream: Readable): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of stream as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > MAX_FILE_BYTES) throw tooLarge();
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
-}
-
-function tooLarge(): Error {
-  return new Error(`input larger than the limit of ${inMebibytes(MAX_FILE_BYTES)}; split it, such as by namespace`);
 }

@@ -8,7 +8,7 @@ import type { Span } from '../base/yaml/documents.ts';
 import { MARKERS } from '../base/yaml/lenient.ts';
 import { resolvePlain } from '../base/yaml/scalars.ts';
 import { scalarValue, typedKeyOf } from '../base/yaml/value.ts';
-import type { FileObject } from './source-file.ts';
+import type { FileObject, SourceFile } from './source-file.ts';
 
 const startOf = (node: unknown): number => (isNode(node) ? (node.range?.[0] ?? 0) : 0);
 const endOf = (node: unknown): number => (isNode(node) ? (node.range?.[1] ?? 0) : 0);
@@ -29,14 +29,17 @@ export class YamlEditor {
   readonly #text: string;
   readonly #newline: string;
 
-  constructor(private readonly object: FileObject) {
-    if (object.file.isLossy) {
+  constructor(
+    private readonly file: SourceFile,
+    private readonly object: FileObject,
+  ) {
+    if (file.isLossy) {
       throw new UserError(`cannot edit ${object.file.name}: its bytes that are not valid Unicode would be lost`, [
         'The file was not changed. Save it as UTF-8, then try again.',
       ]);
     }
-    this.#text = object.file.text.slice(object.span.start, object.span.end);
-    this.#newline = object.file.text.includes('\r\n') ? '\r\n' : '\n';
+    this.#text = file.textOf(object.span);
+    this.#newline = file.text.includes('\r\n') ? '\r\n' : '\n';
   }
 
   /** Where the value is an alias, its anchor is tried first, as every use of it is likely to be wrong. */
@@ -225,7 +228,7 @@ export class YamlEditor {
   }
 
   #inFile(text: string): string {
-    const { file, span } = this.object;
+    const [{ file }, { span }] = [this, this.object];
     return file.text.slice(0, span.start) + text + file.text.slice(span.end);
   }
 }

@@ -23,7 +23,7 @@ export function fixText(original: SourceFile, edits: ReadonlyMap<JsonObject, rea
       const valueAt = (place: Edit['path']): unknown => at(file.objects[index]?.value, ...place);
       const attempt = (candidates: (editor: YamlEditor) => string[]): void => {
         const object = file.objects[index];
-        const texts = object ? candidates(new YamlEditor(object)) : [];
+        const texts = object ? candidates(new YamlEditor(file, object)) : [];
         const next = texts
           .map((text) => new SourceFile(file.name, text, file.encoding))
           .find((candidate) => isProgress(file, candidate, desired, edit));

@@ -2,8 +2,8 @@ import { groupBy } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import { at, type JsonObject, listAt, objectAt } from '../base/json/value.ts';
 import { DumpedLogs } from '../files/dumped-logs.ts';
+import type { FileProblem, InputFile } from '../files/input-file.ts';
 import { type HasStdin, readFiles } from '../files/read.ts';
-import type { FileProblem, SourceFile } from '../files/source-file.ts';
 import type { Answer, EvidenceSource } from '../inventory/evidence.ts';
 import type { Written } from '../inventory/job.ts';
 import type { Source } from '../inventory/source.ts';
@@ -15,7 +15,7 @@ import { dumpedLog } from './file-logs.ts';
 import { placeOf, sortFiles } from './job-files.ts';
 
 export function sourceOfFiles(
-  files: readonly SourceFile[],
+  files: readonly InputFile[],
   problems: readonly FileProblem[],
   now: number,
   logs = new DumpedLogs(),
@@ -55,7 +55,7 @@ export async function readManifests(
   return jobs;
 }
 
-export const manifestsIn = (files: readonly SourceFile[], registry: KindRegistry): Written[] =>
+export const manifestsIn = (files: readonly InputFile[], registry: KindRegistry): Written[] =>
   files
     .flatMap((file) => (file.place.patchOf === undefined ? file.objects : []))
     .filter(({ value }) => registry.ofObject(value))

@@ -2,7 +2,7 @@
 import { groupBy, uniqueBy } from '../base/collections.ts';
 import { closestWord } from '../base/text/closest.ts';
 import { shellCommand } from '../base/text/shell.ts';
-import type { FileObject, FileProblem, SourceFile } from '../files/source-file.ts';
+import type { FileObject, FileProblem, InputFile } from '../files/input-file.ts';
 import { type TemplateLanguage, templateLanguageOf } from '../files/template-language.ts';
 import type { Skipped } from '../inventory/evidence.ts';
 import type { JobKind } from '../kinds/kind.ts';
@@ -24,7 +24,7 @@ const CHECK_STDIN = 'kubectl mljob doctor -f -';
 
 export const placeOf = ({ file, line }: FileProblem): string => (line === undefined ? file : `${file}:${line}`);
 
-export function sortFiles(files: readonly SourceFile[], problems: readonly FileProblem[]): JobFiles {
+export function sortFiles(files: readonly InputFile[], problems: readonly FileProblem[]): JobFiles {
   const patches = files.filter(({ place }) => place.patchOf !== undefined);
   const objects = files.flatMap((file) => (file.place.patchOf === undefined ? file.objects : []));
   const relevant = problems.filter((problem) => !problem.isInFolder || mayHoldJob(problem));
@@ -109,7 +109,7 @@ const otherExtension = ({ file, reason }: FileProblem): FileProblem => ({
   reason: `it looks like a job, but ${reason}; name it with -f to check it`,
 });
 
-const patchNote = ({ name, place: { patchOf = '.' } }: SourceFile): FileProblem => ({
+const patchNote = ({ name, place: { patchOf = '.' } }: InputFile): FileProblem => ({
   file: name,
   reason: `a kustomize patch is not a whole job; check the result with \`kubectl kustomize ${shellQuote(patchOf)} | ${CHECK_STDIN}\``,
 });
@@ -137,7 +137,7 @@ function misnamedKind(object: FileObject): FileProblem | undefined {
 /** Without a `---` between them, a later object's keys replace a job's. */
 function overwrittenKind(object: FileObject): FileProblem | undefined {
   if (isJob(object) || uidOf(object.value)) return undefined;
-  const text = object.file.text.slice(object.span.start, object.span.end);
+  const text = object.file.textOf(object.span);
   const lost = kindsIn(text, /^kind: *["']?(\w+)/gm).find(({ kind }) => kind !== kindOf(object.value));
   return (
     lost && {

@@ -1,4 +1,4 @@
-import { getBOMEncoding, legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { getBOMEncoding, legacyHookDecode, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 
 /** The encoding that a file's byte order mark names. Null if the file has none, and so is UTF-8. */
 export type Encoding = ReturnType<typeof getBOMEncoding>;
@@ -13,6 +13,16 @@ export function decodeText(bytes: Buffer): { text: string; encoding: Encoding } 
     throw new Error('the file has NUL bytes, so it is binary or UTF-16 without a byte order mark; save it as UTF-8');
   }
   return { text, encoding: getBOMEncoding(bytes) };
+}
+
+/** The same for text that comes in chunks, of which the first holds the whole BOM. */
+export async function* asUtf8(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let decoder: InstanceType<typeof TextDecoder> | null | undefined;
+  for await (const chunk of chunks) {
+    const encoding = decoder === undefined && getBOMEncoding(chunk);
+    decoder ??= encoding ? new TextDecoder(encoding) : null;
+    yield decoder ? Buffer.from(decoder.decode(chunk, { stream: true })) : chunk;
+  }
 }
 
 export function encodeText(text: string, encoding: Encoding): Buffer {

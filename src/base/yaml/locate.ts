@@ -1,5 +1,6 @@
-import { isMap, isSeq, type Pair } from 'yaml';
+import { isMap, isSeq, type Pair, type YAMLMap } from 'yaml';
 import type { Path } from '../json/path.ts';
+import { memoize } from '../memoize.ts';
 import type { YamlTree } from './syntax.ts';
 import { keyOf, pairsOf } from './value.ts';
 
@@ -12,12 +13,17 @@ export interface Located {
   exact: boolean;
 }
 
+const pairsByKey = memoize((tree: YamlTree) =>
+  memoize(
+    (map: YAMLMap) => new Map<Path[number], Pair>([...pairsOf(map, tree)].map(({ pair }) => [keyOf(pair, tree), pair])),
+  ),
+);
+
 export function locate(tree: YamlTree, path: Path): Located {
   let found: Located = { node: tree.root, exact: true };
   for (const step of path) {
     const parent = tree.resolve(found.node);
-    const pairs = isMap(parent) ? [...pairsOf(parent, tree)] : [];
-    const pair = pairs.findLast((entry) => keyOf(entry.pair, tree) === step)?.pair;
+    const pair = isMap(parent) ? pairsByKey(tree)(parent).get(step) : undefined;
     const item = isSeq(parent) && typeof step === 'number' ? parent.items[step] : undefined;
     if (!pair && !item) return { ...found, exact: false };
     found = { node: pair ? pair.value : item, pair, exact: true };

@@ -10,8 +10,8 @@ import {
   type Node,
   type YAMLError,
 } from 'yaml';
-import { joinUnderIndented } from './lenient.ts';
-import { MAX_NESTING, SyntaxProblem, tooDeep, UnknownAlias } from './limits.ts';
+import { joinUnderIndented, MARKERS } from './lenient.ts';
+import { MAX_NESTING, MAX_YAML_TOKENS, SyntaxProblem, tooDeep, tooManyTokens, UnknownAlias } from './limits.ts';
 
 export interface YamlTree {
   root: Node | null;
@@ -62,11 +62,19 @@ function syntaxMessage({ message }: YAMLError): string {
 }
 
 function compose(text: string): { document: Document.Parsed | undefined; error: YAMLError | undefined } {
-  const [document] = new Composer({ schema: 'failsafe', uniqueKeys: false, resolveKnownTags: false }).compose(
-    tokens(text),
-  );
-  // kubectl takes a comment straight after a closing quote or bracket.
-  return { document, error: document?.errors.find(({ message }) => !message.startsWith('Comments must be separated')) };
+  // The library makes an Error for each fault, and a text may have one in every byte. Their stacks are most of the cost.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    const [document] = new Composer({ schema: 'failsafe', uniqueKeys: false, resolveKnownTags: false }).compose(
+      tokens(text),
+    );
+    // kubectl takes a comment straight after a closing quote or bracket.
+    const error = document?.errors.find(({ message }) => !message.startsWith('Comments must be separated'));
+    return { document: error ? undefined : document, error };
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
 }
 
 /**
@@ -101,10 +109,12 @@ function refoldQuotes(root: Node | null, original: string): void {
   });
 }
 
-/** Feeds the parser by hand, to stop at the nesting limit rather than after the whole text. */
+/** Feeds the parser by hand, to stop at a limit rather than after the whole text. */
 function* tokens(text: string): Generator<CST.Token> {
   const parser = new Parser();
+  let count = 0;
   for (const lexeme of new Lexer().lex(text)) {
+    if (!MARKERS.includes(lexeme) && ++count > MAX_YAML_TOKENS) throw tooManyTokens();
     yield* parser.next(lexeme);
     if (parser.stack.length > MAX_NESTING + 2) throw tooDeep(parser.offset);
   }

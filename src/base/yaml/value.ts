@@ -1,6 +1,6 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, type Pair, type Scalar, type YAMLMap } from 'yaml';
 import { isNumeric, setKey, type Json, type JsonObject } from '../json/value.ts';
-import { MAX_ALIASED_VALUES, MAX_FILE_BYTES, MAX_NESTING, SyntaxProblem, tooDeep } from './limits.ts';
+import { type Allowance, MAX_ALIASED_VALUES, MAX_FILE_BYTES, MAX_NESTING, SyntaxProblem, tooDeep } from './limits.ts';
 import { resolvePlain } from './scalars.ts';
 import type { YamlTree } from './syntax.ts';
 
@@ -8,12 +8,19 @@ const TAG = 'tag:yaml.org,2002:';
 
 export const offsetOf = (node: unknown): number => (isNode(node) ? (node.range?.[0] ?? 0) : 0);
 
+export interface ValueOptions {
+  onRepeatedKey?: () => void;
+  /** The file's, which pays for what aliases expand to. */
+  allowance?: Allowance;
+}
+
 /** The JSON that kubectl would send for this document. */
-export function yamlValue(tree: YamlTree, onRepeatedKey?: () => void): Json {
+export function yamlValue(tree: YamlTree, { onRepeatedKey, allowance }: ValueOptions = {}): Json {
   let aliasedValues = 0;
   let aliasedText = 0;
 
   function spend(node: unknown): void {
+    allowance?.spend({ values: 1 }, offsetOf(node));
     aliasedText += isScalar(node) ? String(node.value).length : 0;
     if (++aliasedValues > MAX_ALIASED_VALUES || aliasedText > MAX_FILE_BYTES) {
       throw new SyntaxProblem(`aliases expand past the limit of ${MAX_ALIASED_VALUES} values`, offsetOf(node));

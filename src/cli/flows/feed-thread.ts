@@ -38,7 +38,11 @@ export async function startFeedThread(
   probe: boolean,
 ): Promise<Feed> {
   const { connection, credentials, observer } = cluster.client.transport;
-  const files = new Set(manifests.flatMap(({ origin }) => (origin instanceof FileObject ? origin.file : [])));
+  const files = new Set(
+    manifests.flatMap(({ origin }) =>
+      origin instanceof FileObject && origin.file instanceof SourceFile ? origin.file : [],
+    ),
+  );
   const setup: Setup = {
     ...{ words, identity, probe, reader: { disclosure } },
     flags: { ...flags, manifest: undefined },

@@ -2,7 +2,7 @@ import { EXIT } from '../../base/errors.ts';
 import { printable } from '../../base/text/printable.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
 import { LogStreams } from '../../cluster/log-stream.ts';
-import { readFiles } from '../../files/read.ts';
+import { readFilesAndDumps } from '../../files/read.ts';
 import { whyNoLog, type ContainerLog, type LogRange, type OnTrouble } from '../../inventory/container-logs.ts';
 import { buildInventory, contextOf, type Context, type Inventory, type Query } from '../../inventory/inventory.ts';
 import { isFinished, type Job } from '../../inventory/job.ts';
@@ -36,7 +36,12 @@ export async function runLogs(invocation: LogsInvocation): Promise<number> {
   checkFlags(invocation);
   const { flags, terminal } = invocation;
   if (flags.filename) {
-    const { files, problems, logs: dump, gzipped } = await readFiles(flags.filename, terminal.host, flags.recursive);
+    const {
+      files,
+      problems,
+      logs: dump,
+      gzipped,
+    } = await readFilesAndDumps(flags.filename, terminal.host, flags.recursive);
     if (gzipped) return showRecordedLogs(invocation, await snapshotContext(invocation, gzipped));
     const source = sourceOfFiles(files, problems, timeOfFiles(invocation), dump);
     const query = await queryFor(invocation, undefined, source.objects);
