@@ -18,6 +18,8 @@ export interface Source {
   coverage: (resource: ResourceName) => Coverage;
   /** The answers are a cluster's, and not what some files happen to hold. */
   hasCluster: boolean;
+  /** No log can be had, so none need be asked for. */
+  lacksLogs?: boolean;
   /** They come from a snapshot, so a suggested command cannot name the cluster. */
   isRecorded?: boolean;
   /** Manifests that are judged as if they were applied now. Only their jobs are selected; the rest is the cluster's. */

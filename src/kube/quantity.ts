@@ -1,4 +1,5 @@
 import { isNumeric, type Json } from '../base/json/value.ts';
+import { memoizeText } from '../base/memoize.ts';
 
 const SHAPE = /^([+-]?)(\d*)(?:\.(\d*))?(|[numkMGTPE]|[KMGTPE]i|[eE][+-]?\d+)$/;
 // Go trims the raw JSON, so only the spaces that JSON leaves unescaped.
@@ -12,8 +13,12 @@ const MAX_EXPONENT = 400;
  * https://pkg.go.dev/k8s.io/apimachinery/pkg/api/resource#ParseQuantity
  */
 export function parseQuantity(value: Json | undefined): bigint | undefined {
-  if (typeof value !== 'string' && !isNumeric(value)) return undefined;
-  const text = trim(String(value));
+  return typeof value === 'string' || isNumeric(value) ? knownQuantity(String(value)) : undefined;
+}
+
+const knownQuantity = memoizeText((text) => quantityIn(trim(text)));
+
+function quantityIn(text: string): bigint | undefined {
   const [, sign, whole = '', fraction = '', suffix] = SHAPE.exec(text) ?? [];
   if (text === '' || suffix === undefined) return undefined;
   const binary = suffix.endsWith('i');

@@ -3,7 +3,7 @@ import { formatAmount } from '../kube/amounts.ts';
 import { createdAt, refOf } from '../kube/metadata.ts';
 import { isPodReady } from '../kube/pods.ts';
 import type { JobDescription } from '../services/job-description.ts';
-import { findingJson } from './findings-json.ts';
+import { findingsJson } from './findings-json.ts';
 import { entryMessage } from './timeline-text.ts';
 
 const timeJson = (time: number | undefined): string | undefined =>
@@ -21,7 +21,7 @@ export function descriptionJson(description: JobDescription): object {
       ...{ name, role: role ?? null, node: node ?? null, status, ready: isPodReady(raw), restarts, exitCode },
       message: message || undefined,
     })),
-    findings: findings.map(findingJson),
+    findings: findingsJson(findings),
     ignored,
     timeline: timeline.map((entry) => ({
       ...{ time: timeJson(entry.time), object: entry.object, reason: entry.reason, message: entryMessage(entry) },

@@ -2,7 +2,28 @@ import { toPointer } from '../base/json/path.ts';
 import { clipDepth } from '../base/json/value.ts';
 import type { Finding } from '../rules/engine/rule.ts';
 
-export function findingJson(finding: Finding): object {
+/** Every job that blocks an operator affects every job that waits for it, so the lists can be the square of the jobs. */
+const MAX_AFFECTED = 100_000;
+
+export function findingsJson(findings: readonly Finding[]): object[] {
+  const limit = fairLimit(findings.map(({ affected }) => affected?.length ?? 0));
+  return findings.map((finding) => jsonOf(finding, limit));
+}
+
+/** The length to cut the longest lists to, so that all fit. */
+function fairLimit(lengths: readonly number[]): number {
+  let left = MAX_AFFECTED;
+  for (const [index, length] of lengths.toSorted((first, second) => first - second).entries()) {
+    const share = Math.floor(left / (lengths.length - index));
+    if (length > share) return share;
+    left -= length;
+  }
+  return Infinity;
+}
+
+export const findingJson = (finding: Finding): object => jsonOf(finding, MAX_AFFECTED);
+
+function jsonOf(finding: Finding, maxAffected: number): object {
   const { rule, category, severity, object, path, value, author, impact, affected, evidence, source, fix } = finding;
   const cause = category === 'dropped' ? (evidence ?? []) : [];
   const commands = finding.commands?.length ? finding.commands : undefined;
@@ -19,7 +40,8 @@ export function findingJson(finding: Finding): object {
     value: value === undefined ? undefined : clipDepth(value),
     author,
     impact: impact && { scope: impact.scope, certainty: impact.certainty, operator: impact.operator },
-    affected,
+    affected: affected?.slice(0, maxAffected),
+    affectedCount: affected && affected.length > maxAffected ? affected.length : undefined,
     evidence: proof.length > 0 ? proof : undefined,
     source,
     declaredIn: finding.declaredIn,

@@ -1,9 +1,10 @@
 import { groupBy } from '../base/collections.ts';
 import { toDotted } from '../base/json/path.ts';
+import { memoize } from '../base/memoize.ts';
 import { count, formatAge, listed } from '../base/text/phrases.ts';
 import { printable } from '../base/text/printable.ts';
 import type { Author } from '../kube/author.ts';
-import { describeRef, parseTime, qualifiedName } from '../kube/metadata.ts';
+import { describeRef, type ObjectRef, parseTime, qualifiedName } from '../kube/metadata.ts';
 import type { Finding } from '../rules/engine/rule.ts';
 import { paragraph } from './layout.ts';
 import { paintSeverity, type Style } from './style.ts';
@@ -16,6 +17,8 @@ const OUTLOOKS = {
   change: 'Waiting will not help; something must be changed.',
   unknown: undefined,
 };
+
+const namesOf = memoize((jobs: readonly ObjectRef[]) => listed(jobs.map(qualifiedName), MAX_NAMES));
 
 export function findingsReport(findings: readonly Finding[], now: number, style: Style): string[] {
   return [...groupBy(findings, ({ object }) => object)].flatMap(([object, own]) => [
@@ -74,7 +77,7 @@ function detailLines(finding: Finding, now: number, style: Style): string[] {
       ...detail('Log', pod),
       ...lines.flatMap((line) => paragraph(line, INDENT + ' '.repeat(10) + style.dim('| '), style)),
     ]),
-    ...detail(impact ? 'Stalled' : 'Also', listed(affected.map(qualifiedName), MAX_NAMES)),
+    ...detail(impact ? 'Stalled' : 'Also', namesOf(affected)),
     ...detail(category === 'dropped' ? 'Cause' : 'Evidence', evidence.join(' ')),
     ...detail('Culprit', describeCulprits(finding)),
     ...detail('Author', author && describeAuthor(author, now)),

@@ -25,6 +25,7 @@ export function sourceOfFiles(
   const captured = new Set(values.map((object) => `${groupOf(object)}/${kindOf(object)}`));
   return {
     hasCluster: false,
+    lacksLogs: logs.isEmpty,
     objects: values,
     ask: fileEvidence(values, logs),
     origins: new Map(objects.map((object) => [object.value, object])),

@@ -71,7 +71,7 @@ export function mayFindNode(pod: JsonObject, schedulerMessage: string, { evidenc
   const wereBusy = parseSchedulerMessage(schedulerMessage).some(
     ({ reason, prospect }) => reason === 'insufficient' || prospect === 'passes',
   );
-  return wereBusy && nodes !== undefined && fitOf(pod.spec, nodes).pods > 0;
+  return wereBusy && nodes !== undefined && fitOf(pod.spec, nodes).holds(1);
 }
 
 export const nodeListRequests = ({ inventory }: Context): EvidenceRequest[] =>

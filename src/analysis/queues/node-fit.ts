@@ -6,7 +6,7 @@ import { minReplicasOf } from '../../inventory/roles.ts';
 import type { Role } from '../../kinds/kind.ts';
 import type { Admitter } from '../../kinds/queue.ts';
 import { templateOf } from '../../kinds/shared/templates.ts';
-import { roleCapacityGap, type CapacityGap } from '../scheduling/capacity.ts';
+import { gapIn, roleCapacityGap, type CapacityGap } from '../scheduling/capacity.ts';
 import { demandOf, devicesOf, withoutResources } from '../scheduling/demand.ts';
 import { fitOfDemand } from '../scheduling/node-fit.ts';
 import { advertisedBy, mayAutoscale } from '../scheduling/nodes.ts';
@@ -32,8 +32,7 @@ function groupGap(job: Job, role: Role, admitter: Admitter, nodes: readonly Json
   const { requests, placement } = withoutResources(written, unknown);
   const topology = key && { togetherBy: key, topologyKeys: [...placement.topologyKeys, key] };
   const demand = { requests, placement: { ...placement, ...topology, tolerations: [{ operator: 'Exists' }] } };
-  const { pods: room, reason } = fitOfDemand(demand, nodes);
-  return room < needed ? { needed, room, reason, isGang: true } : undefined;
+  return gapIn(fitOfDemand(demand, nodes), needed, true);
 }
 
 export function queuedRoleGap(job: Job, admitter: Admitter, nodes: readonly JsonObject[]): RoleGap | undefined {

@@ -76,7 +76,9 @@ export const logPlanOf = memoize((inventory: Inventory): Plan => {
   const { selection } = inventory.query;
   const isSurvey = inventory.source.hasCluster && selection.targets.length === 0;
   const jobs = (selection.jobsOnly ? [] : startedJobs(inventory))
-    .filter((job) => isTroubled(job, inventory) || (!isSurvey && job.state === 'Running'))
+    .filter(
+      (job) => isTroubled(job, inventory) || (!isSurvey && !inventory.source.lacksLogs && job.state === 'Running'),
+    )
     .sort((first, second) => (createdAt(second.raw) ?? 0) - (createdAt(first.raw) ?? 0));
   const [wanted, unread] = [new Map<Job, Wanted[]>(), [] as Job[]];
   let total = 0;
@@ -108,16 +110,17 @@ export function rankLogRequests(context: Context): EvidenceRequest[] {
   const awaitsNodes =
     context.inventory.source.hasCluster &&
     chainRequests(context).some((request) => context.evidence.answer(request).state === 'unasked');
-  return [...logPlanOf(context.inventory).wanted].flatMap(([job, logs]) =>
-    logs
+  return [...logPlanOf(context.inventory).wanted].flatMap(([job, logs]) => {
+    const isOptional = !isTroubled(job, context.inventory);
+    return logs
       .filter(({ pod, exit }) => exit ?? (!awaitsNodes && !nodeLossOf(pod, context)))
       .flatMap(({ pod, container, runs, isRestarted }) =>
         runs.map((previous) => ({
           ...rankLogRequest(job, { pod, container, previous }, context.inventory),
-          optional: !isTroubled(job, context.inventory) || (runs.length > 1 && previous !== isRestarted),
+          optional: isOptional || (runs.length > 1 && previous !== isRestarted),
         })),
-      ),
-  );
+      );
+  });
 }
 
 /** The screen diagnoses the same lines again at every change in the cluster. */

@@ -1,7 +1,7 @@
 // Whether the pods that a job needs at once would fit on the nodes if those were empty.
 import { groupBy, sum } from '../../base/collections.ts';
 import { at, isObject, type JsonObject } from '../../base/json/value.ts';
-import { cached, memoize } from '../../base/memoize.ts';
+import { memoize } from '../../base/memoize.ts';
 import type { Job, JobPod } from '../../inventory/job.ts';
 import { minReplicasOf } from '../../inventory/roles.ts';
 import type { Role } from '../../kinds/kind.ts';
@@ -10,7 +10,8 @@ import { isTerminating } from '../../kube/metadata.ts';
 import { isPodFinished } from '../../kube/pods.ts';
 import { type Demand, demandOf, devicesOf, placementKeyOf, withoutResources } from './demand.ts';
 import { type Fit, fitOfDemand, type FitReason } from './node-fit.ts';
-import { advertisedBy, allocatableOf } from './nodes.ts';
+import { totalOn } from './node-sets.ts';
+import { advertisedBy } from './nodes.ts';
 
 /** The pods of one job that have the same needs, of which some have no node. */
 export interface Wait {
@@ -58,7 +59,12 @@ function commonDemand(own: Demand, pods: readonly JobPod[]): Demand {
 }
 
 const podsByPlacement = memoize((job: Job) => groupBy(livePodsOf(job), ({ raw }) => placementKeyOf(raw)));
-const totalsOn = memoize<Fit, Map<string, bigint>>(() => new Map());
+
+export function gapIn(fit: Fit, needed: number, isGang: boolean): CapacityGap | undefined {
+  if (fit.holds(needed)) return undefined;
+  const { pods: room, reason } = fit.count();
+  return { needed, room, reason, isGang };
+}
 
 /** `own` is what one waiting pod asks of a node. Roles of other sizes compete for the same devices and nodes. */
 export function capacityGapOn(
@@ -69,8 +75,7 @@ export function capacityGapOn(
   const isGang = wait.gangSize !== undefined;
   const gapAmong = (pods: readonly JobPod[], demand = commonDemand(own, pods)): CapacityGap | undefined => {
     const needed = Math.max(1, neededAmong(pods, wait));
-    const { pods: room, reason } = fitOfDemand(demand, nodes);
-    return room >= needed ? undefined : { needed, room, reason, isGang };
+    return gapIn(fitOfDemand(demand, nodes), needed, isGang);
   };
   const gap = gapAmong(wait.alike, own);
   const neighbours = podsByPlacement(wait.job).get(placementKeyOf(wait.waiting[0].raw)) ?? [];
@@ -83,10 +88,7 @@ export function capacityGapOn(
   const pooled = gapAmong(rivals) ?? gap ?? gapAmong(neighbours);
   if (pooled ?? neededAmong(rivals, wait) < rivals.length) return pooled;
 
-  const fit = fitOfDemand(commonDemand(own, rivals), nodes);
-  const allocatable = cached(totalsOn(fit), device, () =>
-    fit.usable.reduce((total, node) => total + (allocatableOf(node).get(device) ?? 0n), 0n),
-  );
+  const allocatable = totalOn(fitOfDemand(commonDemand(own, rivals), nodes).usable, device);
   const requested = rivals.reduce((total, pod) => total + amountOf(pod), 0n);
   const reason = { by: 'total', resource: device, requested, allocatable } as const;
   return requested > allocatable ? { needed: rivals.length, room: rivals.length - 1, reason, isGang } : undefined;
@@ -104,9 +106,6 @@ export function roleCapacityGap(job: Job, role: Role, nodes: readonly JsonObject
     written,
     devicesOf(written).filter((name) => !advertisedBy(nodes).has(name)),
   );
-  const { pods: room, reason } = fitOfDemand(
-    { requests, placement: { ...placement, tolerations: [{ operator: 'Exists' }] } },
-    nodes,
-  );
-  return room > 0 ? undefined : { needed: Math.max(1, minReplicasOf(role)), room, reason, isGang: false };
+  const fit = fitOfDemand({ requests, placement: { ...placement, tolerations: [{ operator: 'Exists' }] } }, nodes);
+  return fit.holds(1) ? undefined : gapIn(fit, Math.max(1, minReplicasOf(role)), false);
 }

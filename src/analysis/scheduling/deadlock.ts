@@ -38,7 +38,7 @@ export function deadlockedJobs<One extends Wait>(
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const jobs = new Set(stuck.map(({ job }) => job));
     const left = nodesHolding(nodes, [...jobs].flatMap(placedPodsOf));
-    const still = stuck.filter((wait) => fitOfDemand(demandFor(wait), left).pods < missingOf(wait));
+    const still = stuck.filter((wait) => !fitOfDemand(demandFor(wait), left).holds(missingOf(wait)));
     if (still.length === stuck.length) return jobs;
     stuck = still;
   }

@@ -1,13 +1,14 @@
 // Nodes that would have room for a pod if their devices worked.
 import { at, type JsonObject, listAt } from '../../base/json/value.ts';
-import { cached, memoize } from '../../base/memoize.ts';
+import { memoize } from '../../base/memoize.ts';
 import { containersOf } from '../../kube/containers.ts';
 import { labelsOf, nameOf } from '../../kube/metadata.ts';
 import { isGpuResource, isPodReady } from '../../kube/pods.ts';
 import { taintsOf } from '../../kube/taints.ts';
 import { capacityGapOn, type Wait } from './capacity.ts';
-import { type Demand, devicesOf, keyOfDemand } from './demand.ts';
+import { type Demand, devicesOf } from './demand.ts';
 import { fitOfDemand } from './node-fit.ts';
+import { type Nodes, perNodes } from './node-sets.ts';
 import { allocatableOf, capacityOf, isNewNode, withAllocatable } from './nodes.ts';
 import type { Occupants } from './occupants.ts';
 
@@ -68,8 +69,7 @@ interface Cluster {
   now: number;
 }
 
-function repairsFor(demand: Demand, resource: string, { nodes, occupants, now }: Cluster): Repair[] {
-  const { matching } = fitOfDemand(demand, nodes);
+function repairsFor(matching: Nodes, resource: string, { occupants, now }: Cluster): Repair[] {
   const healthyOn = (node: JsonObject): bigint => allocatableOf(node).get(resource) ?? 0n;
   const installedOn = (node: JsonObject): bigint => capacityOf(node).get(resource) ?? 0n;
   const largest = matching.map(installedOn).reduce((a, b) => (a > b ? a : b), 0n);
@@ -101,12 +101,10 @@ function repairsFor(demand: Demand, resource: string, { nodes, occupants, now }:
   ];
 }
 
-const repairsAmong = memoize<Cluster, Map<string, Repair[]>>(() => new Map());
+const repairsIn = memoize((cluster: Cluster) => perNodes((nodes, resource) => repairsFor(nodes, resource, cluster)));
 
 const repairsOf = (demand: Demand, cluster: Cluster): Repair[] =>
-  cached(repairsAmong(cluster), keyOfDemand(demand), () =>
-    devicesOf(demand).flatMap((resource) => repairsFor(demand, resource, cluster)),
-  );
+  devicesOf(demand).flatMap((resource) => repairsIn(cluster)(fitOfDemand(demand, cluster.nodes).matching, resource));
 
 /** Of the nodes whose labels suit the pod. */
 export const deviceFaultsFor = (demand: Demand, cluster: Cluster): DeviceFault[] =>

@@ -10,7 +10,8 @@ import { deadlockedJobs, idleGpusOf, missingOf, placedPodsOf } from './deadlock.
 import { type Demand, demandOf, devicesOf, podTermsOf, selectsPod, withoutResources } from './demand.ts';
 import { deviceFaultBehind, deviceFaultsFor } from './devices.ts';
 import { awaitsDevices } from './dra.ts';
-import { type Fit, fitOfDemand, meetsNodeTerms } from './node-fit.ts';
+import { fitOfDemand, meetsNodeTerms } from './node-fit.ts';
+import type { Nodes } from './node-sets.ts';
 import { advertisedBy, MAX_NODE_START_MS, nodesHolding, outageOf } from './nodes.ts';
 import type { Occupants } from './occupants.ts';
 import type { Clause, ClauseReason } from './scheduler-message.ts';
@@ -55,7 +56,7 @@ export class NodeJudge {
   readonly #withStayers: readonly JsonObject[];
   readonly #deadlocked: ReadonlySet<Job>;
   readonly #reaching = new Map<string, JsonObject[]>();
-  readonly #outagesAmong = memoize(({ usable }: Fit) => {
+  readonly #outagesAmong = memoize((usable: Nodes) => {
     const all = usable.flatMap((node) => outageOf(node, this.now) ?? []);
     return { all, transient: all.filter(({ meaning }) => meaning === 'starting' || meaning === 'leaving') };
   });
@@ -108,7 +109,7 @@ export class NodeJudge {
   }
 
   #outageVerdict(wait: PodWait, demand: Demand): SchedulingVerdict {
-    const { all, transient } = this.#outagesAmong(fitOfDemand(demand, this.#withDaemons));
+    const { all, transient } = this.#outagesAmong(fitOfDemand(demand, this.#withDaemons).usable);
     const areEnough = transient.length === all.length || wait.waiting.length === 1;
     const isTransient = transient.length > 0 && areEnough && wait.ageMs < MAX_NODE_START_MS;
     return { state: 'nodes-down', outages: isTransient ? transient : all, isTransient };
@@ -134,7 +135,7 @@ export class NodeJudge {
   }
 
   #busyVerdict(wait: PodWait, demand: Demand, others: readonly Clause[]): Busy {
-    const { usable, pods: room } = fitOfDemand(demand, this.#up);
+    const { usable, holds } = fitOfDemand(demand, this.#up);
     const short = clausesFor(wait, 'insufficient').flatMap(({ subject = '' }) =>
       demand.requests.has(subject) ? subject : [],
     );
@@ -142,7 +143,7 @@ export class NodeJudge {
     const resource = devices.find((name) => short.includes(name)) ?? short[0] ?? devices[0];
     const doubts: (Busy['doubt'] | false)[] = [
       others.find(({ reason }) => !HELD_BY_A_POD.includes(reason)),
-      wait.alike.length - wait.waiting.length >= room && 'held-by-itself',
+      !holds(wait.alike.length - wait.waiting.length + 1) && 'held-by-itself',
       capacityGapOn(this.#withStayers, wait, demand) && 'held-for-good',
       clausesFor(wait, 'cards-busy', 'devices-busy')[0],
     ];
@@ -152,7 +153,7 @@ export class NodeJudge {
       holders: resource === undefined ? [] : this.occupants.holdersOf(resource, usable),
       pinnedTo: clausesFor(wait, 'node-selector').length > 0 ? usable : [],
       doubt: doubts.find(Boolean) || undefined,
-      outages: this.#outagesAmong(fitOfDemand(demand, this.#withDaemons)).all,
+      outages: this.#outagesAmong(fitOfDemand(demand, this.#withDaemons).usable).all,
       faults: deviceFaultsFor(demand, this),
       idleGpus: idleGpusOf(wait),
     };

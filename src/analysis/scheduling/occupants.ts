@@ -5,10 +5,11 @@ import { cached, memoize } from '../../base/memoize.ts';
 import type { Context, Inventory } from '../../inventory/inventory.ts';
 import { outermostOf } from '../../inventory/job.ts';
 import type { ListRequest } from '../../inventory/lookup.ts';
+import { amountsOfPod } from '../../kube/amounts.ts';
 import { describeRef, nameOf, namespaceOf, ownersOf, refOf, type ObjectRef } from '../../kube/metadata.ts';
 import { isPodFinished } from '../../kube/pods.ts';
 import { PODS } from '../../kube/resources.ts';
-import { demandOf } from './demand.ts';
+import { type Nodes, perNodes } from './node-sets.ts';
 
 export interface Holder {
   owner: Pick<ObjectRef, 'kind' | 'namespace' | 'name'>;
@@ -27,9 +28,6 @@ const jobsByPod = memoize(
   ({ jobs }: Inventory) => new Map(jobs.flatMap((job) => job.pods.map(({ raw }) => [raw, outermostOf(job)] as const))),
 );
 
-/** Pods of many shapes fit the same nodes, and each shape has a list of its own. */
-const namesOf = memoize((nodes: readonly JsonObject[]) => nodes.map(nameOf).join());
-
 const isOwnedBy = (pod: JsonObject, ...kinds: string[]): boolean =>
   ownersOf(pod).some(({ kind }) => kinds.includes(kind));
 
@@ -39,7 +37,8 @@ const isBareService = (pod: JsonObject): boolean =>
 export class Occupants {
   readonly #inventory: Inventory;
   readonly #byNode: Map<unknown, JsonObject[]>;
-  readonly #holders = new Map<string, Holder[]>();
+  readonly #holders = perNodes((nodes, resource) => this.#findHolders(nodes, resource));
+  readonly #shares = new Map<string, (Holder & { name: string })[]>();
   /** DaemonSet and static pods, which stay as long as their node. */
   readonly daemons: JsonObject[];
   /** The pods of Deployments and StatefulSets, and bare pods that always restart, which do not end by themselves. */
@@ -64,17 +63,24 @@ export class Occupants {
   }
 
   /** Who holds the resource on these nodes, the largest first. */
-  holdersOf(resource: string, nodes: readonly JsonObject[]): Holder[] {
-    return cached(this.#holders, `${resource} ${namesOf(nodes)}`, () => {
-      const shares = nodes
-        .flatMap((node) => this.podsOn(node))
-        .flatMap((pod) => {
-          const amount = demandOf(pod).requests.get(resource);
-          return amount ? { owner: this.#ownerOf(pod), amount } : [];
-        });
-      return [...groupBy(shares, ({ owner }) => describeRef(owner)).values()]
-        .map((same) => ({ owner: same[0].owner, amount: same.reduce((total, { amount }) => total + amount, 0n) }))
-        .sort((first, second) => Number(second.amount - first.amount));
+  holdersOf(resource: string, nodes: Nodes): Holder[] {
+    return this.#holders(nodes, resource);
+  }
+
+  #findHolders(nodes: Nodes, resource: string): Holder[] {
+    const shares = nodes.flatMap((node) =>
+      cached(this.#shares, `${resource} ${nameOf(node)}`, () => this.#sharesOn(node, resource)),
+    );
+    return [...groupBy(shares, ({ name }) => name).values()]
+      .map((same) => ({ owner: same[0].owner, amount: same.reduce((total, { amount }) => total + amount, 0n) }))
+      .sort((first, second) => Number(second.amount - first.amount));
+  }
+
+  #sharesOn(node: JsonObject, resource: string): (Holder & { name: string })[] {
+    return this.podsOn(node).flatMap((pod) => {
+      const amount = amountsOfPod(pod.spec, 'requests', (name) => name === resource).get(resource) ?? 0n;
+      const owner = amount > 0n && this.#ownerOf(pod);
+      return owner ? { owner, name: describeRef(owner), amount } : [];
     });
   }
 

@@ -58,8 +58,10 @@ function judge(job: Job, violation: Violation): SchemaViolation | undefined {
   return isFatal || isWorthAWarning(job, violation) ? { job, violation, isFatal } : undefined;
 }
 
-export const untouchedPeersOf = (job: Job, { jobs }: Inventory): Job[] =>
-  jobs.filter((other) => other.kind === job.kind && other !== job && isUntouched(other));
+const untouchedByKind = memoize(({ jobs }: Inventory) => groupBy(jobs.filter(isUntouched), ({ kind }) => kind));
+
+export const untouchedPeersOf = (job: Job, inventory: Inventory): Job[] =>
+  (untouchedByKind(inventory).get(job.kind) ?? []).filter((other) => other !== job);
 
 /** Whether every release that is known to have this field takes the value, and so is laxer than its CRD. */
 function isKnownToDecode({ kind, operator }: Job, { path, value = null }: Violation): boolean {

@@ -133,7 +133,7 @@ export function roomFor(
       const slot = free.get(nameOf(usable));
       const pod = withValue(one.pod, ['spec', 'nodeName'], nameOf(usable));
       const slots = Number((allocatableOf(usable).get('pods') ?? 0n) / 1000n) - (slot?.pods ?? 0);
-      const length = Math.min(count - (placed.length - before), fitOfDemand(demand, [usable]).pods, slots);
+      const length = Math.min(count - (placed.length - before), fitOfDemand(demand, [usable]).count().pods, slots);
       if (!slot || length <= 0) continue;
       const pods = Array.from({ length }, () => pod);
       placed.push(...pods);
@@ -146,7 +146,7 @@ export function roomFor(
     ({ pod }) => (stringAt(pod, 'spec', 'schedulerName') || 'default-scheduler') !== 'default-scheduler',
   );
   // The pods that have the fewest places to go choose first.
-  const choicesOf = ({ pod }: PodsWanted): number => fitOfDemand(demandOf(pod), up).pods;
+  const choicesOf = ({ pod }: PodsWanted): number => fitOfDemand(demandOf(pod), up).count().pods;
   const ordered = wanted.toSorted((first, second) => choicesOf(first) - choicesOf(second) || 0);
   for (const one of ordered) {
     const room = place(one, one.needed);
@@ -155,7 +155,7 @@ export function roomFor(
     const { reason } = fitOfDemand(
       demandOf(one.pod),
       usable.map((node) => free.get(nameOf(node))?.node ?? node),
-    );
+    ).count();
     const resource = reason.by === 'resource' ? reason.resource || PODS.plural : undefined;
     const priorityOf = (pod: JsonObject): number => numberAt(pod, 'spec', 'priority') ?? 0;
     const mayEvict =

@@ -5,7 +5,7 @@ import { count } from '../../base/text/phrases.ts';
 import { readLogFile } from '../../files/log-file.ts';
 import { outermost } from '../../inventory/inventory.ts';
 import { documentLines, jsonLines } from '../../output/document.ts';
-import { findingJson } from '../../output/findings-json.ts';
+import { findingsJson } from '../../output/findings-json.ts';
 import { findingsReport, findingsSummary, foldedReport } from '../../output/findings-text.ts';
 import { logMatchesReport, logMatchJson } from '../../output/log-matches.ts';
 import { sarifLog } from '../../output/sarif.ts';
@@ -63,7 +63,7 @@ export async function runDoctor({ words, flags, terminal }: DoctorInvocation): P
       terminal.print(jsonLines(sarifLog({ version: manifest.version, rules, findings, ignored, skipped, complete })));
     } else if (flags.output) {
       const body = {
-        findings: findings.map(findingJson),
+        findings: findingsJson(findings),
         ignored: ignored.length,
         filesWithoutJobs: filesWithoutJobs || undefined,
         starts: flags['against-cluster'] && starts,

@@ -3,6 +3,7 @@ import { groupBy } from '../../base/collections.ts';
 import { overlaps, samePath } from '../../base/json/path.ts';
 import { ancestorsOf, type Job, withNested } from '../../inventory/job.ts';
 import { type ObjectRef, ownersOf } from '../../kube/metadata.ts';
+import { type Alike, causesByObject } from './causes.ts';
 import { type Finding, type Rule, SEVERITIES } from './rule.ts';
 
 const rankOf = ({ severity }: Finding): number => SEVERITIES.indexOf(severity);
@@ -23,12 +24,8 @@ export function withoutSymptoms(findings: readonly Finding[], rules: readonly Ru
   const byUid = new Map(jobs.map(({ ref }) => [ref.uid, ref]));
   const ownerOf = ({ raw }: Finding): ObjectRef[] =>
     raw ? ownersOf(raw).flatMap(({ uid }) => byUid.get(uid) ?? []) : [];
-  const causesOn = groupBy(
-    findings.flatMap((finding) =>
-      [finding.object, ...ownerOf(finding), ...(finding.affected ?? [])].map((object) => ({ object, finding })),
-    ),
-    ({ object }) => object,
-  );
+  const causesOn = causesByObject(findings, ownerOf);
+  const order = new Map(findings.map((finding, index) => [finding, index]));
   const relatives = new Map(
     jobs
       .filter(({ parent, nested }) => parent ?? nested.length > 0)
@@ -38,7 +35,7 @@ export function withoutSymptoms(findings: readonly Finding[], rules: readonly Ru
     const { yieldsTo = [], isFallback } = byId.get(symptom.rule) ?? {};
     const explains = (cause: Finding): boolean => {
       if (cause.explains?.includes(symptom.rule)) return true;
-      if (symptom.standsAlone) return isAboutSameField(cause, symptom, yieldsTo, findings);
+      if (symptom.standsAlone) return isAboutSameField(cause, symptom, yieldsTo, order);
       if (cause.rule === symptom.repeats) return samePath(cause.path ?? [], symptom.path ?? []);
       if (yieldsTo.includes(cause.rule)) return !!isFallback || rankOf(cause) <= rankOf(symptom);
       // Two fallbacks of one category would otherwise hide each other.
@@ -46,9 +43,9 @@ export function withoutSymptoms(findings: readonly Finding[], rules: readonly Ru
       return rankOf(cause) <= rankOf(symptom) || (!!isFallback && cause.outlook === 'wait');
     };
     const objects = (isFallback && relatives.get(symptom.object)) || [symptom.object];
-    return !objects.some((object) =>
-      causesOn.get(object)?.some(({ finding }) => finding !== symptom && explains(finding)),
-    );
+    const isExplainedBy = (causes: Alike): boolean =>
+      causes.candidatesFor(symptom).some((cause) => cause !== symptom && explains(cause));
+    return !objects.some((object) => causesOn.get(object)?.some(isExplainedBy));
   });
 }
 
@@ -57,11 +54,11 @@ function isAboutSameField(
   cause: Finding,
   symptom: Finding,
   yieldsTo: readonly string[],
-  all: readonly Finding[],
+  order: ReadonlyMap<Finding, number>,
 ): boolean {
   if (!cause.path || !symptom.path || cause.object !== symptom.object || rankOf(cause) > rankOf(symptom)) return false;
   if (yieldsTo.includes(cause.rule) && overlaps(cause.path, symptom.path)) return true;
-  const isFirst = rankOf(cause) < rankOf(symptom) || all.indexOf(cause) < all.indexOf(symptom);
+  const isFirst = rankOf(cause) < rankOf(symptom) || (order.get(cause) ?? 0) < (order.get(symptom) ?? 0);
   return samePath(cause.path, symptom.path) && isFirst;
 }
 
@@ -72,7 +69,12 @@ export function mergeByCause(findings: readonly Finding[]): Finding[] {
   return [...groups.values()].map((same) => {
     if (same.length === 1) return same[0];
     const worst = same.reduce((most, finding) => (rankOf(finding) < rankOf(most) ? finding : most));
-    const affected = new Set<ObjectRef>(same.flatMap((finding) => [finding.object, ...(finding.affected ?? [])]));
+    const [affected, seen] = [new Set<ObjectRef>(), new Set<unknown>()];
+    for (const finding of same) {
+      affected.add(finding.object);
+      if (!seen.has(finding.affected)) finding.affected?.forEach((ref) => affected.add(ref));
+      seen.add(finding.affected);
+    }
     affected.delete(worst.object);
     return { ...worst, affected: [...affected] };
   });
