@@ -24,6 +24,7 @@ export class NotJson extends SplitProblem {}
 
 const [NEWLINE, SPACE, QUOTE, COMMA, ZERO, BACKSLASH] = [0x0a, 0x20, 0x22, 0x2c, 0x30, 0x5c];
 const [OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = [0x5b, 0x5d, 0x7b, 0x7d];
+const FOUR_SPACES = 0x20202020;
 /** Brackets matter at the depths of documents, of their lists of items, and of those items. */
 const ITEM_DEPTH = 3;
 
@@ -49,7 +50,8 @@ export class JsonSplitter {
     }
     const needed = this.#length + chunk.length;
     if (needed > this.#held.length) this.#held = Buffer.concat([this.#held], 2 * needed);
-    for (let at = 0; at < chunk.length;) at = this.#depth === 0 ? this.#begin(chunk, at) : this.#copy(chunk, at);
+    const words = new DataView(chunk.buffer, chunk.byteOffset, chunk.length);
+    for (let at = 0; at < chunk.length;) at = this.#depth === 0 ? this.#begin(chunk, at) : this.#copy(chunk, words, at);
   }
 
   end(): void {
@@ -69,7 +71,7 @@ export class JsonSplitter {
   }
 
   /** Every byte of a dump passes through this loop, so it keeps its state in locals. It stops at a bracket that matters. */
-  #copy(chunk: Buffer, from: number): number {
+  #copy(chunk: Buffer, words: DataView, from: number): number {
     const held = this.#held;
     const end = chunk.length;
     let at = from;
@@ -92,6 +94,8 @@ export class JsonSplitter {
         inString = true;
       } else if (byte === NEWLINE) {
         line++;
+        // Two thirds of what kubectl prints is indentation.
+        while (at + 4 <= end && words.getInt32(at, true) === FOUR_SPACES) at += 4;
         while (at < end && chunk[at] === SPACE) at++;
       } else if (byte === COMMA) {
         values++;

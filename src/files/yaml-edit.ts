@@ -1,6 +1,5 @@
 // Edits of a manifest's text that leave all else as it was typed. Each gives candidates; the caller checks them.
 import { isAlias, isCollection, isMap, isNode, isScalar, Lexer, type Node, type Pair, type YAMLMap } from 'yaml';
-import { UserError } from '../base/errors.ts';
 import { stringifyJson } from '../base/json/lossless.ts';
 import type { Path } from '../base/json/path.ts';
 import { at, deepEqual, isList, isObject, type Json } from '../base/json/value.ts';
@@ -8,7 +7,7 @@ import type { Span } from '../base/yaml/documents.ts';
 import { MARKERS } from '../base/yaml/lenient.ts';
 import { resolvePlain } from '../base/yaml/scalars.ts';
 import { scalarValue, typedKeyOf } from '../base/yaml/value.ts';
-import type { FileObject, SourceFile } from './source-file.ts';
+import type { FileObject } from './input-file.ts';
 
 const startOf = (node: unknown): number => (isNode(node) ? (node.range?.[0] ?? 0) : 0);
 const endOf = (node: unknown): number => (isNode(node) ? (node.range?.[1] ?? 0) : 0);
@@ -25,44 +24,45 @@ function inline(value: Json): string {
 const word = (text: string): string =>
   /^[A-Za-z_][\w./-]*$/.test(text) && resolvePlain(text) === text ? text : JSON.stringify(text);
 
+/** New text for a part of an object's span. */
+export interface Splice extends Span {
+  text: string;
+}
+
 export class YamlEditor {
   readonly #text: string;
   readonly #newline: string;
 
   constructor(
-    private readonly file: SourceFile,
     private readonly object: FileObject,
+    newline: string,
   ) {
-    if (file.isLossy) {
-      throw new UserError(`cannot edit ${object.file.name}: its bytes that are not valid Unicode would be lost`, [
-        'The file was not changed. Save it as UTF-8, then try again.',
-      ]);
-    }
-    this.#text = file.textOf(object.span);
-    this.#newline = file.text.includes('\r\n') ? '\r\n' : '\n';
+    this.#text = object.file.textOf(object.span);
+    this.#newline = newline;
   }
 
   /** Where the value is an alias, its anchor is tried first, as every use of it is likely to be wrong. */
-  set(path: Path, value: Json): string[] {
+  set(path: Path, value: Json): Splice[] {
     const { node, pair, exact } = this.object.locate(path);
     if (!exact) return this.#insert(path, (_indent, flow) => `${this.#key(path, flow)}: ${inline(value)}`);
     const nodes = isAlias(node) ? [this.object.tree.resolve(node), node] : [node];
     return nodes.filter(isNode).flatMap((target) => {
-      // The tag names the old value's type. It precedes the replaced text, so its offsets still hold.
+      // The tag names the old value's type.
       const tag = this.#tagOf(target);
-      const [start, end] = [this.object.span.start + tag.start, this.object.span.start + tag.end];
-      const texts = this.#replace(target, target === node ? pair : undefined, value);
-      return texts.map((text) => text.slice(0, start) + text.slice(end));
+      return this.#replace(target, target === node ? pair : undefined, value).map((splice) => {
+        if (tag.start === tag.end || tag.end > splice.start) return splice;
+        return { start: tag.start, end: splice.end, text: this.#text.slice(tag.end, splice.start) + splice.text };
+      });
     });
   }
 
-  rename(path: Path, to: Path): string[] {
+  rename(path: Path, to: Path): Splice[] {
     const { key } = this.object.locate(path).pair ?? {};
     return isScalar(key) ? [this.#splice(startOf(key), endOf(key), this.#key(to, key.type !== 'PLAIN'))] : [];
   }
 
   /** Copies a key's lines, with their comments, to another map. */
-  copy(path: Path, to: Path): string[] {
+  copy(path: Path, to: Path): Splice[] {
     const { pair } = this.object.locate(path);
     if (!pair) return [];
     const column = this.#column(startOf(pair.key));
@@ -80,7 +80,7 @@ export class YamlEditor {
     );
   }
 
-  remove(path: Path): string[] {
+  remove(path: Path): Splice[] {
     const { node, pair, exact } = this.object.locate(path);
     const parent = this.object.tree.resolve(this.object.locate(path.slice(0, -1)).node);
     if (!exact || !isCollection(parent)) return [];
@@ -101,7 +101,7 @@ export class YamlEditor {
     return [this.#splice(lineStart, this.#lineEnd(end) + this.#newline.length, '')];
   }
 
-  #replace(node: Node, pair: Pair | undefined, value: Json): string[] {
+  #replace(node: Node, pair: Pair | undefined, value: Json): Splice[] {
     const [start, end] = [startOf(node), this.#contentEnd(endOf(node))];
     if (!isCollection(node) || node.flow) return [this.#splice(start, end, inline(value))];
     const lineEnd = this.#lineEnd(end);
@@ -119,7 +119,7 @@ export class YamlEditor {
   }
 
   /** Turns each `A: b` into `- name: A` and `value: b`. An entry that has to move takes its comments along. */
-  #asNamedValues(map: YAMLMap, value: Json): string[] {
+  #asNamedValues(map: YAMLMap, value: Json): Splice[] {
     if (!isList(value) || value.length !== map.items.length) return [];
     const indent = ' '.repeat(this.#column(startOf(map)) + 2);
     const start = this.#commentsStart(startOf(map));
@@ -149,7 +149,7 @@ export class YamlEditor {
   }
 
   /** For a map whose entries cannot be turned one by one, as some come from a merge key. */
-  #asBlockList(map: YAMLMap, value: Json, comments: string): string[] {
+  #asBlockList(map: YAMLMap, value: Json, comments: string): Splice[] {
     if (!isList(value) || !value.every(isObject)) return [];
     const newline = this.#newline + ' '.repeat(this.#column(startOf(map)));
     const items = value.map((item) =>
@@ -170,7 +170,7 @@ export class YamlEditor {
   }
 
   /** Adds an entry at the end of the deepest map on the way to `path`, and the maps that are missing below it. */
-  #insert(path: Path, entry: (indent: number, flow: boolean) => string): string[] {
+  #insert(path: Path, entry: (indent: number, flow: boolean) => string): Splice[] {
     let depth = path.length - 1;
     while (depth > 0 && !this.object.locate(path.slice(0, depth)).exact) depth--;
     const map = this.object.tree.resolve(this.object.locate(path.slice(0, depth)).node);
@@ -223,12 +223,7 @@ export class YamlEditor {
     return end + this.#text.slice(end).search(/\r?\n|$/);
   }
 
-  #splice(start: number, end: number, replacement: string): string {
-    return this.#inFile(this.#text.slice(0, start) + replacement + this.#text.slice(end));
-  }
-
-  #inFile(text: string): string {
-    const [{ file }, { span }] = [this, this.object];
-    return file.text.slice(0, span.start) + text + file.text.slice(span.end);
+  #splice(start: number, end: number, text: string): Splice {
+    return { start, end: Math.min(end, this.#text.length), text };
   }
 }

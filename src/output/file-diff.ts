@@ -1,5 +1,6 @@
-import { structuredPatch, type StructuredPatchHunk } from 'diff';
+import type { StructuredPatchHunk } from 'diff';
 import { printable } from '../base/text/printable.ts';
+import { hunksBetween } from './hunks.ts';
 import type { Style } from './style.ts';
 
 const CONTEXT_LINES = 3;
@@ -15,8 +16,7 @@ type Version = Record<'text' | 'masked', string>;
 
 /** A unified diff. Tabs and CRLF line ends stay, so that `patch` can apply it. */
 export function fileDiff(name: string, before: Version, after: Version, style: Style): FileDiff {
-  const hunksWith = (context: number): StructuredPatchHunk[] =>
-    structuredPatch(name, name, before.text, after.text, '', '', { context }).hunks;
+  const hunksWith = hunksBetween(before.text, after.text);
   const [oldLines, newLines] = [before.masked.split('\n'), after.masked.split('\n')];
   const masked = ({ oldStart, newStart, lines }: StructuredPatchHunk): string[] => {
     let [oldIndex, newIndex] = [oldStart - 1, newStart - 1];

@@ -1,6 +1,7 @@
 import { groupBy } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import { at, type JsonObject, listAt, objectAt } from '../base/json/value.ts';
+import { memoize } from '../base/memoize.ts';
 import { DumpedLogs } from '../files/dumped-logs.ts';
 import type { FileProblem, InputFile } from '../files/input-file.ts';
 import { type HasStdin, readFiles } from '../files/read.ts';
@@ -22,17 +23,16 @@ export function sourceOfFiles(
 ): Source {
   const { objects, skipped, failures, filesWithoutJobs } = sortFiles(files, problems);
   const values = objects.map(({ value }) => value);
-  const captured = new Set(values.map((object) => `${groupOf(object)}/${kindOf(object)}`));
+  const byKind = groupBy(values, (object) => `${groupOf(object)}/${kindOf(object)}`);
   return {
     hasCluster: false,
     lacksLogs: logs.isEmpty,
     objects: values,
-    ask: fileEvidence(values, logs),
+    ask: fileEvidence(byKind, logs),
     origins: new Map(objects.map((object) => [object.value, object])),
     namespace: undefined,
     now,
-    coverage: ({ group, kind }) =>
-      kind === PODS.kind || captured.has(`${group}/${kind}`) ? 'partial' : 'not-captured',
+    coverage: ({ group, kind }) => (kind === PODS.kind || byKind.has(`${group}/${kind}`) ? 'partial' : 'not-captured'),
     skipped,
     incomplete: failures.length > 0,
     filesWithoutJobs,
@@ -65,12 +65,16 @@ export const manifestsIn = (files: readonly InputFile[], registry: KindRegistry)
 const isIn = (object: JsonObject, namespace: string | undefined): boolean =>
   namespace === undefined || (namespaceOf(object) ?? namespace) === namespace;
 
+const byName = memoize((objects: readonly JsonObject[]) => groupBy(objects, nameOf));
+
 /** Answers from the files alone. What they lack may still exist in the cluster. */
-function fileEvidence(objects: readonly JsonObject[], logs: DumpedLogs): EvidenceSource {
-  const byKind = groupBy(objects, (object) => `${groupOf(object)}/${kindOf(object)}`);
+function fileEvidence(byKind: ReadonlyMap<string, JsonObject[]>, logs: DumpedLogs): EvidenceSource {
   const ofKind = (group: string, kind: string, namespace?: string): JsonObject[] =>
     (byKind.get(`${group}/${kind}`) ?? []).filter((object) => isIn(object, namespace));
-  const byName = groupBy(objects, (object) => `${groupOf(object)}/${kindOf(object)}/${nameOf(object)}`);
+  const named = ({ group, kind }: ResourceName, namespace: string | undefined, name: string): JsonObject | undefined =>
+    byName(byKind.get(`${group}/${kind}`) ?? [])
+      .get(name)
+      ?.findLast((one) => isIn(one, namespace));
   const crds = ofKind(CRDS.group, CRDS.kind);
   const crdOf = (group: string, kind: string): JsonObject | undefined =>
     crds.find((crd) => at(crd, 'spec', 'group') === group && at(crd, 'spec', 'names', 'kind') === kind);
@@ -87,12 +91,11 @@ function fileEvidence(objects: readonly JsonObject[], logs: DumpedLogs): Evidenc
       }
       case 'presence': {
         const { resource, namespace, name } = request;
-        const value = byName.get(`${resource.group}/${resource.kind}/${name}`)?.findLast((one) => isIn(one, namespace));
+        const value = named(resource, namespace, name);
         return value ? { state: 'present', value } : { state: covers(resource) ? 'absent' : 'unasked' };
       }
       case 'object': {
-        const candidates = ofKind(request.resource.group, request.resource.kind, request.namespace);
-        const value = candidates.findLast((object) => nameOf(object) === request.name);
+        const value = named(request.resource, request.namespace, request.name);
         return value ? { state: 'present', value } : { state: 'unreadable', reason: 'it is not in the files' };
       }
       case 'schema': {
@@ -103,7 +106,7 @@ function fileEvidence(objects: readonly JsonObject[], logs: DumpedLogs): Evidenc
         return { state: 'present', value: { root: objectAt(served, 'schema', 'openAPIV3Schema'), definitions: {} } };
       }
       case 'log': {
-        const pod = byName.get(`/${PODS.kind}/${request.pod}`)?.findLast((one) => isIn(one, request.namespace));
+        const pod = logs.isEmpty ? undefined : named(PODS, request.namespace, request.pod);
         return dumpedLog(logs, request, pod);
       }
       default:

@@ -1,5 +1,6 @@
 // Which of the files matter. A repository holds charts, patches and other programs' YAML beside its jobs.
 import { groupBy, uniqueBy } from '../base/collections.ts';
+import { memoizeText } from '../base/memoize.ts';
 import { closestWord } from '../base/text/closest.ts';
 import { shellCommand } from '../base/text/shell.ts';
 import type { FileObject, FileProblem, InputFile } from '../files/input-file.ts';
@@ -42,7 +43,7 @@ export function sortFiles(files: readonly InputFile[], problems: readonly FilePr
     ...objects.flatMap((object) => untyped(object) ?? misnamedKind(object) ?? overwrittenKind(object) ?? []),
   ];
   const ofInterest = new Set([...relevant, ...notes].map(({ file }) => file));
-  for (const object of objects) if (isJob(object) || uidOf(object.value)) ofInterest.add(object.file.name);
+  for (const object of objects) if (uidOf(object.value) || isJob(object)) ofInterest.add(object.file.name);
   const inFolders = new Set([
     ...files.flatMap(({ name, place }) => (place.isInFolder ? name : [])),
     ...problems.flatMap(({ file, isInFolder, hasOtherExtension }) => (isInFolder && !hasOtherExtension ? file : [])),
@@ -122,21 +123,23 @@ function untyped(object: FileObject): FileProblem | undefined {
   return { ...object.position([]), reason: 'the object needs both an apiVersion and a kind' };
 }
 
+const kindMeantBy = memoizeText((groupAndKind) => {
+  const [group = '', ...kind] = groupAndKind.normalize('NFKC').split('/');
+  const word = kind.join('').toLowerCase().replace(/\W|s$/g, '');
+  return KINDS.find(
+    (known) => word === known.kind.toLowerCase() && (group === '' || closestWord(group, [known.group])),
+  );
+});
+
 /** Other objects are passed over in silence, but one that was meant to be a job must not be. */
 function misnamedKind(object: FileObject): FileProblem | undefined {
-  if (isJob(object)) return undefined;
-  const [group, kind] = [groupOf(object.value).normalize('NFKC'), kindOf(object.value)];
-  const meant = KINDS.find(
-    (known) =>
-      (group === '' || closestWord(group, [known.group])) &&
-      kind.normalize('NFKC').toLowerCase().replace(/\W|s$/g, '') === known.kind.toLowerCase(),
-  );
+  const meant = isJob(object) ? undefined : kindMeantBy(`${groupOf(object.value)}/${kindOf(object.value)}`);
   return meant && { ...object.position([]), reason: `did you mean kind ${meant.kind} of ${meant.group}?` };
 }
 
 /** Without a `---` between them, a later object's keys replace a job's. */
 function overwrittenKind(object: FileObject): FileProblem | undefined {
-  if (isJob(object) || uidOf(object.value)) return undefined;
+  if (uidOf(object.value) || isJob(object)) return undefined;
   const text = object.file.textOf(object.span);
   const lost = kindsIn(text, /^kind: *["']?(\w+)/gm).find(({ kind }) => kind !== kindOf(object.value));
   return (

@@ -1,20 +1,23 @@
+import { groupBy } from '../../base/collections.ts';
 import { EXIT, UserError } from '../../base/errors.ts';
 import type { Edit } from '../../base/json/changes.ts';
 import { toPointer } from '../../base/json/path.ts';
 import type { JsonObject } from '../../base/json/value.ts';
+import { memoize } from '../../base/memoize.ts';
 import { encodeText } from '../../base/text/encoding.ts';
 import { printable } from '../../base/text/printable.ts';
 import { maskedText } from '../../files/masked-text.ts';
 import { readFiles, STDIN_NAME } from '../../files/read.ts';
-import { SourceFile } from '../../files/source-file.ts';
-import { buildInventory, contextOf, type Context } from '../../inventory/inventory.ts';
+import { FileObject, SourceFile } from '../../files/source-file.ts';
+import { buildInventory, contextOf, type Context, type Inventory, narrowedTo } from '../../inventory/inventory.ts';
 import type { Job } from '../../inventory/job.ts';
 import { jobArguments } from '../../inventory/selection.ts';
 import { describeRef } from '../../kube/metadata.ts';
 import { fileDiff, type FileDiff } from '../../output/file-diff.ts';
 import { skippedLines } from '../../output/skipped.ts';
 import type { Style } from '../../output/style.ts';
-import { fixText, rewriteFile } from '../../repair/fix-file.ts';
+import { editedFile } from '../../repair/edit-text.ts';
+import { rewriteFile } from '../../repair/fix-file.ts';
 import {
   fixableFindings,
   resolveEdits,
@@ -60,7 +63,7 @@ export async function fixFiles(invocation: Invocation): Promise<number> {
   let status: number = source.incomplete ? EXIT.couldNotRun : EXIT.ok;
   for (const { file, edits, undecided, blocked } of plans) {
     try {
-      if (edits.size > 0) applyToFile(file, fixText(file, edits), invocation);
+      if (edits.size > 0) applyToFile(file, editedFile(file, edits), invocation);
     } catch (error) {
       status = Math.max(status, reportFailure(error, terminal));
     }
@@ -81,6 +84,10 @@ interface FilePlan {
   blocked: boolean;
 }
 
+const jobsByFile = memoize(({ selected }: Inventory) =>
+  groupBy(selected, ({ origin }) => origin instanceof FileObject && origin.file),
+);
+
 async function planFile(
   file: SourceFile,
   context: Context,
@@ -89,11 +96,10 @@ async function planFile(
 ): Promise<FilePlan> {
   const { flags, terminal } = invocation;
   const { selected } = context.inventory;
-  const values = new Set(file.objects.map(({ value }) => value));
   const plan: FilePlan = { file, edits: new Map(), undecided: [], blocked: false };
 
-  for (const job of selected.filter(({ raw }) => values.has(raw))) {
-    const findings = await fixableFindings(job, context);
+  for (const job of jobsByFile(context.inventory).get(file) ?? []) {
+    const findings = await fixableFindings(job, { ...context, inventory: narrowedTo(context.inventory, job) });
     const pointers = findings
       .flatMap(({ path, fix }) => [path ?? [], ...(fix?.options ?? []).map((option) => option.path)])
       .map(toPointer);
@@ -128,8 +134,8 @@ function commandFor(job: Job, file: SourceFile, { flags }: Invocation): string[]
   ];
 }
 
-function applyToFile(file: SourceFile, text: string, { flags, terminal }: Invocation): void {
-  const { lines, isMasked } = maskedDiff(file.name, file.text, text, terminal.style);
+function applyToFile(file: SourceFile, edited: SourceFile, { flags, terminal }: Invocation): void {
+  const { lines, isMasked } = diffBetween(file, edited, terminal.style);
   terminal.print(lines);
   if (!flags.write || flags['dry-run']) {
     terminal.notice([
@@ -140,12 +146,20 @@ function applyToFile(file: SourceFile, text: string, { flags, terminal }: Invoca
     ]);
     return;
   }
-  const [before, after] = [encodeText(file.text, file.encoding), encodeText(text, file.encoding)];
+  const [before, after] = [encodeText(file.text, file.encoding), encodeText(edited.text, file.encoding)];
   const { id } = rewriteFile(new History(terminal.env), file.name, before, after);
   terminal.notice([printable(`Wrote ${file.name}. To undo: kubectl mljob undo ${id}`)]);
 }
 
-export function maskedDiff(name: string, before: string, after: string, style: Style): FileDiff {
-  const mask = (text: string): string => (style.disclosure === 'all' ? text : maskedText(new SourceFile(name, text)));
-  return fileDiff(name, { text: before, masked: mask(before) }, { text: after, masked: mask(after) }, style);
+export const maskedDiff = (name: string, before: string, after: string, style: Style): FileDiff =>
+  diffBetween(new SourceFile(name, before), new SourceFile(name, after), style);
+
+function diffBetween(before: SourceFile, after: SourceFile, style: Style): FileDiff {
+  const mask = (file: SourceFile): string => (style.disclosure === 'all' ? file.text : maskedText(file));
+  return fileDiff(
+    before.name,
+    { text: before.text, masked: mask(before) },
+    { text: after.text, masked: mask(after) },
+    style,
+  );
 }
