@@ -1,16 +1,25 @@
+import { paceGarbage } from './garbage.ts';
+
 /** Caches a pure function of one object for as long as that object lives. */
 export function memoize<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const cache = new WeakMap<Key, Value>();
   return (key) => {
-    if (!cache.has(key)) cache.set(key, compute(key));
-    return cache.get(key) as Value;
+    const known = cache.get(key);
+    if (known !== undefined || cache.has(key)) return known as Value;
+    paceGarbage();
+    const value = compute(key);
+    cache.set(key, value);
+    return value;
   };
 }
 
 /** The map's value for a key, which is computed the first time. */
 export function cached<Key, Value>(cache: Map<Key, Value>, key: Key, compute: () => Value): Value {
-  if (!cache.has(key)) cache.set(key, compute());
-  return cache.get(key) as Value;
+  const known = cache.get(key);
+  if (known !== undefined || cache.has(key)) return known as Value;
+  const value = compute();
+  cache.set(key, value);
+  return value;
 }
 
 const MAX_REMEMBERED = { texts: 10_000, length: 200 };

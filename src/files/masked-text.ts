@@ -1,8 +1,11 @@
 import { isNode } from 'yaml';
 import { changesBetween } from '../base/json/changes.ts';
+import { memoizeText } from '../base/memoize.ts';
 import { maskJson } from '../base/text/mask-json.ts';
 import { MASK, maskText, maskMessage } from '../base/text/mask-text.ts';
 import type { FileObject, SourceFile } from './source-file.ts';
+
+const maskLine = memoizeText((line) => maskMessage(line).replace(/(?<=^|\s)#.*/, (comment) => maskText(comment)));
 
 /** The file's text with its credentials masked. Every line keeps its number. */
 export function maskedText(file: SourceFile): string {
@@ -15,7 +18,7 @@ export function maskedText(file: SourceFile): string {
   }
   // Comments are in no object, and neither is a key that a later one of the same name replaces.
   const lines = (text + file.text.slice(done)).split('\n');
-  return lines.map((line) => maskMessage(line).replace(/(?<=^|\s)#.*/, (comment) => maskText(comment))).join('\n');
+  return lines.map(maskLine).join('\n');
 }
 
 function credentialPlaces(object: FileObject): { start: number; end: number; isWhole: boolean }[] {

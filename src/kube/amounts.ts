@@ -1,5 +1,5 @@
 // What pods ask for, in thousandths, as the scheduler and quota count it.
-import { at, listAt, objectAt, type Json } from '../base/json/value.ts';
+import { at, listAt, objectAt, type Json, type JsonObject } from '../base/json/value.ts';
 import { parseQuantity } from './quantity.ts';
 
 export type Amounts = Map<string, bigint>;
@@ -8,15 +8,19 @@ type Side = 'requests' | 'limits';
 /** Which resources to count, so that a large scan parses no others. */
 type Filter = (name: string) => boolean;
 
-export function amountsIn(resources: Json | undefined, only: Filter = () => true): Amounts {
-  const entries = Object.entries(objectAt(resources)).filter(([name]) => only(name));
-  return new Map(entries.map(([name, amount]) => [name, parseQuantity(amount) ?? 0n]));
+export function amountsIn(resources: Json | undefined, only?: Filter): Amounts {
+  return setAmounts(new Map(), objectAt(resources), only);
+}
+
+function setAmounts(amounts: Amounts, resources: JsonObject, only?: Filter): Amounts {
+  for (const name in resources) if (!only || only(name)) amounts.set(name, parseQuantity(resources[name]) ?? 0n);
+  return amounts;
 }
 
 /** A limit without a request is the request too. */
 export function amountsOfContainer(container: Json, side: Side, only?: Filter): Amounts {
-  const limits = objectAt(container, 'resources', 'limits');
-  return amountsIn(side === 'limits' ? limits : { ...limits, ...objectAt(container, 'resources', 'requests') }, only);
+  const limits = amountsIn(at(container, 'resources', 'limits'), only);
+  return side === 'limits' ? limits : setAmounts(limits, objectAt(container, 'resources', 'requests'), only);
 }
 
 export function addAmounts(total: Amounts, more: Amounts): Amounts {

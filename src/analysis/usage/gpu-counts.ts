@@ -1,7 +1,7 @@
 // GPUs by the name under which they are asked for, so that a MIG slice is never added to a whole GPU.
 import { sum } from '../../base/collections.ts';
 import type { Json, JsonObject } from '../../base/json/value.ts';
-import { memoize } from '../../base/memoize.ts';
+import { memoize, memoizeText } from '../../base/memoize.ts';
 import { type Amounts, amountsOfPod } from '../../kube/amounts.ts';
 import { isGpuResource, isWholeGpuResource } from '../../kube/pods.ts';
 
@@ -20,7 +20,12 @@ export function gpuCountsIn(amounts: Amounts): GpuCounts {
 export const gpuCountsOf = (podSpec: Json | undefined): GpuCounts =>
   gpuCountsIn(amountsOfPod(podSpec, 'requests', isGpuResource));
 
-export const gpusOfPod = memoize((pod: JsonObject): GpuCounts => gpuCountsOf(pod.spec));
+const sharedCounts = memoizeText((entries): GpuCounts => new Map(JSON.parse(entries) as [string, number][]));
+
+/** Most pods ask for the same, and a map for each would take more memory than the pod. */
+export const gpusOfPod = memoize((pod: JsonObject): GpuCounts =>
+  sharedCounts(JSON.stringify([...gpuCountsOf(pod.spec)])),
+);
 
 export function totalOf(items: readonly { gpus: GpuCounts; pods?: number }[]): GpuCounts {
   const total = new Map<string, number>();

@@ -24,7 +24,9 @@ export function at(root: unknown, ...path: readonly (string | number)[]): Json |
 // The hottest function of a large scan, hence one array for the path, and `hasOwn` only where it can matter.
 function follow(root: unknown, path: readonly (string | number)[]): Json | undefined {
   let value = root;
-  for (const step of path) {
+  // eslint-disable-next-line @typescript-eslint/prefer-for-of -- an iterator would be allocated for each call
+  for (let index = 0; index < path.length; index++) {
+    const step = path[index] ?? '';
     if (typeof value !== 'object' || value === null || Array.isArray(value) !== (typeof step === 'number'))
       return undefined;
     if (step === '__proto__' && !Object.hasOwn(value, step)) return undefined;

@@ -3,7 +3,7 @@ import { distance } from 'fastest-levenshtein';
 import { parseJson, stringifyJson } from '../json/lossless.ts';
 import type { Path } from '../json/path.ts';
 import { at, deepEqual, isList, isObject, stringAt, type Json, type JsonObject } from '../json/value.ts';
-import { memoize } from '../memoize.ts';
+import { memoize, memoizeText } from '../memoize.ts';
 import { canBeCredential, credentialKindOf, type CredentialKind } from './credential-names.ts';
 import { credentialsInText, MASK, maskText, type Span } from './mask-text.ts';
 
@@ -82,12 +82,13 @@ export function wholeAssignment(text: string): Span | undefined {
   return named && canBeCredential(rest, named) && !rest.includes('$') ? [name.length + 1, text.length] : undefined;
 }
 
+const maskString = memoizeText((text) => {
+  const span = wholeAssignment(text);
+  return span ? text.slice(0, span[0]) + MASK : maskText(text);
+});
+
 /** A copy with its credentials masked. `kind` is that of the place where the value stands. */
 export function maskJson(value: Json, kind?: CredentialKind): Json {
-  const maskString = (text: string): string => {
-    const span = wholeAssignment(text);
-    return span ? text.slice(0, span[0]) + MASK : maskText(text);
-  };
   return mapScalars(value, kind, { credential: () => MASK, text: maskString });
 }
 

@@ -10,7 +10,7 @@ import { maskedText } from '../../files/masked-text.ts';
 import { readFiles, STDIN_NAME } from '../../files/read.ts';
 import { FileObject, SourceFile } from '../../files/source-file.ts';
 import { buildInventory, contextOf, type Context, type Inventory, narrowedTo } from '../../inventory/inventory.ts';
-import type { Job } from '../../inventory/job.ts';
+import { type Job, outermostOf, withNested } from '../../inventory/job.ts';
 import { jobArguments } from '../../inventory/selection.ts';
 import { describeRef } from '../../kube/metadata.ts';
 import { fileDiff, type FileDiff } from '../../output/file-diff.ts';
@@ -88,6 +88,14 @@ const jobsByFile = memoize(({ selected }: Inventory) =>
   groupBy(selected, ({ origin }) => origin instanceof FileObject && origin.file),
 );
 
+const templatesIn = memoize(({ jobs }: Inventory) => jobs.filter(({ kind }) => kind.isTemplate));
+
+/** What fixes a job does not depend on the other jobs, and each diagnosis would go through them all. */
+function aloneIn({ inventory, evidence }: Context, job: Job): Context {
+  const jobs = [...new Set([...withNested(outermostOf(job)), ...templatesIn(inventory)])];
+  return { inventory: { ...narrowedTo(inventory, job), jobs }, evidence };
+}
+
 async function planFile(
   file: SourceFile,
   context: Context,
@@ -99,7 +107,7 @@ async function planFile(
   const plan: FilePlan = { file, edits: new Map(), undecided: [], blocked: false };
 
   for (const job of jobsByFile(context.inventory).get(file) ?? []) {
-    const findings = await fixableFindings(job, { ...context, inventory: narrowedTo(context.inventory, job) });
+    const findings = await fixableFindings(job, aloneIn(context, job));
     const pointers = findings
       .flatMap(({ path, fix }) => [path ?? [], ...(fix?.options ?? []).map((option) => option.path)])
       .map(toPointer);
