@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { pipeline } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { createGunzip, gunzip } from 'node:zlib';
+import { createGunzip, gunzip, gunzipSync } from 'node:zlib';
 import pLimit from 'p-limit';
 import { parseObject } from '../base/json/lossless.ts';
 import type { JsonObject } from '../base/json/value.ts';
@@ -17,6 +17,8 @@ const MAX_IN_FLIGHT = { multiplexed: 64, alone: 16 };
 const MAX_ATTEMPTS = 4;
 const MAX_THROTTLED_ATTEMPTS = 10;
 const MAX_RETRY_AFTER_SECONDS = 10;
+/** Handing less than this to another thread costs more than unpacking it. */
+const SMALL_BYTES = 32_000;
 const ZLIB_OPTIONS = { chunkSize: 1 << 20 };
 
 export interface CachedReply {
@@ -160,7 +162,8 @@ const isZipped = ({ headers }: Reply): boolean => headers['content-encoding'] ==
 
 async function readText(response: Reply): Promise<string> {
   const bytes = Buffer.concat((await response.toArray()) as Buffer[]);
-  return (isZipped(response) ? await promisify(gunzip)(bytes, ZLIB_OPTIONS) : bytes).toString();
+  if (!isZipped(response)) return bytes.toString();
+  return (bytes.length < SMALL_BYTES ? gunzipSync(bytes) : await promisify(gunzip)(bytes, ZLIB_OPTIONS)).toString();
 }
 
 function bodyOf({ statusCode = 0, headers }: Reply, text: string): JsonObject {

@@ -104,7 +104,10 @@ describe("with one namespace's rights", () => {
       status: 0,
       jobs: [{ object: { name: 'train' }, health: 'unknown', pods: { ready: null } }],
       skipped: [
-        { what: 'jobs.batch in team-b, mpijobs.kubeflow.org in team-b and pods in team-b', reason: 'forbidden' },
+        {
+          what: 'cronjobs.batch in team-b, jobs.batch in team-b, mpijobs.kubeflow.org in team-b and pods in team-b',
+          reason: 'forbidden',
+        },
       ],
     });
   });
