@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { CoreV1ApiListNamespacedPodRequest as ListRequest } from '@kubernetes/client-node';
+import { paceGarbage } from '../base/garbage.ts';
 import { at, isObject, listAt, stringAt, type JsonObject } from '../base/json/value.ts';
 import type { Client } from './client.ts';
 import { ApiError, hasStatus, RequestError } from './errors.ts';
@@ -65,6 +66,7 @@ async function listingOf(pages: AsyncIterable<JsonObject>, endpoint: Endpoint, o
   for await (const page of pages) {
     if (at(page, 'items') === undefined) throw new RequestError('the reply is not a list of objects');
     for (const item of listAt(page, 'items').filter(isObject)) {
+      paceGarbage();
       Object.assign(item, type);
       const kept = keep ? keep(item) : item;
       if (kept) listing.items.push(kept);

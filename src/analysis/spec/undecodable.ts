@@ -2,6 +2,7 @@
 import { groupBy } from '../../base/collections.ts';
 import { samePath } from '../../base/json/path.ts';
 import { deepEqual } from '../../base/json/value.ts';
+import { memoize } from '../../base/memoize.ts';
 import type { DecodeError } from '../../decode/decoder.ts';
 import { violationsOf } from '../../decode/schema-check.ts';
 import {
@@ -62,10 +63,13 @@ export function undecodableRequests(context: Context): EvidenceRequest[] {
 export const undecodableValuesIn = (context: Context): UndecodableValue[] =>
   [...groupBy(context.inventory.selected, ({ kind }) => kind).values()].flatMap((jobs) => checkKind(jobs, context));
 
+// `fix --all` diagnoses each job by itself, and each time among all the others.
+const wasNeverTouched = memoize(isUntouched);
+
 function checkKind(selected: readonly [Job, ...Job[]], context: Context): UndecodableValue[] {
   const undecodable = selected.filter((job) => decodeJob(job).faults.length > 0);
   const unserved = new Set(stalledJobs(context.inventory));
-  const waits = (job: Job): boolean => isUntouched(job) || unserved.has(job);
+  const waits = (job: Job): boolean => wasNeverTouched(job) || unserved.has(job);
   const someWait = selected.some(waits);
   if (undecodable.length === 0 && !someWait) return [];
   const peers = peersOf(selected[0].kind, context).jobs;
