@@ -16,7 +16,7 @@ import { readConfig } from '../services/config.ts';
 import { summariseJobs } from '../services/job-summary.ts';
 import { readCluster } from '../sources/cluster.ts';
 import { readManifests, sourceOfFiles } from '../sources/files.ts';
-import { readNamedJobs } from '../sources/named-jobs.ts';
+import { type LookAhead, readNamedJobs } from '../sources/named-jobs.ts';
 import { isCustom, kindsAmong, kindsServedBy, kindWordsIn, registryWith, type Served } from '../sources/other-kinds.ts';
 import { openReplyCache } from '../store/reply-cache.ts';
 import type { connectionFlags, fileFlags, manifestFlag, probeFlag, selectionFlags } from './flags.ts';
@@ -35,6 +35,7 @@ export interface Invocation {
   jobsOnly?: boolean;
   /** Changes what is asked for before a cluster is read. */
   narrow?: (cluster: Cluster, query: Query) => Promise<Query>;
+  lookAhead?: LookAhead;
 }
 
 // Scripts need every value, and code scanning shows SARIF to people who may not read the job.
@@ -118,7 +119,7 @@ export function timeOfFiles({ flags: { now }, terminal }: Invocation): number {
 
 /** A scan `forReport` may leave out whatever has no bearing on the findings. */
 export async function scanCluster(
-  { flags, terminal }: Invocation,
+  { flags, terminal, lookAhead }: Invocation,
   cluster: Cluster,
   query: Query,
   forReport = false,
@@ -130,7 +131,7 @@ export async function scanCluster(
   // A log may be about any job.
   const narrowly = forReport && flags.log === undefined;
   const read = async (): Promise<Inventory> =>
-    (narrowly ? await readNamedJobs(cluster, query, options, haveAllTheirPods) : undefined) ??
+    (narrowly ? await readNamedJobs(cluster, query, options, haveAllTheirPods, lookAhead) : undefined) ??
     buildInventory(await readCluster(cluster, query, options), query);
   return contextOf(await terminal.withProgress(status, read()));
 }

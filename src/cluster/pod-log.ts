@@ -10,9 +10,9 @@ import { resourcePath } from './paths.ts';
 const MAX_IDLE_MS = 5000;
 /** The time for a whole log, which may trickle without ever being idle, in multiples of the time that it may be idle. */
 const MAX_READ_IDLES = 3;
-/** Likewise, the time that all the reads that fail may take together. Eight of them wait side by side. */
+/** Likewise, the time that all the reads that fail may take together. Sixteen of them wait side by side. */
 const MAX_WASTED_IDLES = 32;
-const MAX_READS_AT_ONCE = 8;
+const MAX_READS_AT_ONCE = 16;
 // `limitBytes` drops the end, which is what matters. So it is only a stop for lines without end, such as progress bars.
 const MAX_TRANSFER_BYTES = 16 * 2 ** 20;
 

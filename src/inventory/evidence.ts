@@ -100,7 +100,7 @@ const MAX_REQUESTS: Record<Budget, number> = {
 };
 const MAX_ROUNDS = 10;
 
-function keyOf(request: EvidenceRequest): string {
+export function keyOf(request: EvidenceRequest): string {
   const resource = 'resource' in request ? resourceId(request.resource) : undefined;
   return stringifyJson({ ...request, resource, optional: undefined });
 }

@@ -28,7 +28,7 @@ test("a log read is retried after a 500 and a dropped connection, and ends with 
   expect(proxy.requests).toHaveLength(3);
 });
 
-test('no more than 8 logs are read at once', async () => {
+test('no more than 16 logs are read at once', async () => {
   let [inFlight, peak] = [0, 0];
   proxy.intercept = async ({ pass }) => {
     peak = Math.max(peak, ++inFlight);
@@ -37,7 +37,7 @@ test('no more than 8 logs are read at once', async () => {
     await pass();
   };
   const read = logReader(client);
-  const results = await Promise.allSettled(Array.from({ length: 20 }, (_, index) => logOf(`pod-${index}`, read)));
-  expect(results.map(({ reason }) => reason.status)).toEqual(Array(20).fill(404));
-  expect(peak).toBeLessThanOrEqual(8);
+  const results = await Promise.allSettled(Array.from({ length: 40 }, (_, index) => logOf(`pod-${index}`, read)));
+  expect(results.map(({ reason }) => reason.status)).toEqual(Array(40).fill(404));
+  expect(peak).toBeLessThanOrEqual(16);
 });

@@ -45,8 +45,8 @@ test.each([
 
 test.each([
   ['list', 1],
-  ['doctor train', 3],
-  ['doctor tfjob/train', 3],
+  ['doctor train', 2],
+  ['doctor tfjob/train', 2],
 ])('%s takes %i round trips, however many kinds there are', async (command, most) => {
   await mljob(command.split(' '), options);
   // Nothing is answered until the client has stopped asking.

@@ -3,7 +3,7 @@ import { traceLog } from '../../analysis/operators/operator-logs.ts';
 import { EXIT } from '../../base/errors.ts';
 import { count } from '../../base/text/phrases.ts';
 import { readLogFile } from '../../files/log-file.ts';
-import { outermost } from '../../inventory/inventory.ts';
+import { type Context, outermost } from '../../inventory/inventory.ts';
 import { documentLines, jsonLines } from '../../output/document.ts';
 import { findingsJson } from '../../output/findings-json.ts';
 import { findingsReport, findingsSummary, foldedReport } from '../../output/findings-text.ts';
@@ -37,7 +37,9 @@ export async function runDoctor({ words, flags, terminal }: DoctorInvocation): P
     throw usageError('doctor', 'only one of -f, --manifest and --log can read standard input');
   const log = flags.log === undefined ? undefined : await readLogFile(flags.log, terminal.host);
   const read = flags['against-cluster'] ? withJobsOnCluster : withJobs;
-  return read({ words, flags, terminal }, async (context) => {
+  const lookAhead = (context: Context): Promise<void> =>
+    context.evidence.collect(() => rules.flatMap((rule) => rule.needs?.(context) ?? []));
+  return read({ words, flags, terminal, lookAhead }, async (context) => {
     const { inventory } = context;
     // A rule that was left out may have found what keeps a job from starting.
     const judgesStart = !flags.only && !flags.skip;
