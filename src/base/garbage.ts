@@ -1,6 +1,6 @@
 const LARGE_BYTES = 500 * 2 ** 20;
 const STEPS_PER_LOOK = 256;
-const PAUSE_MS = 150;
+const PAUSE_MS = 100;
 
 const { Bun: bun } = globalThis as { Bun?: { gc: (waits: boolean) => void } };
 let [steps, due] = [0, 0];
