@@ -1,10 +1,7 @@
-import { paceGarbage } from './garbage.ts';
-
 /** `Map.groupBy`, which Node 20 lacks. Groups keep the order of their first members. */
 export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, [Item, ...Item[]]> {
   const groups = new Map<Key, [Item, ...Item[]]>();
   for (const item of items) {
-    paceGarbage();
     const key = keyOf(item);
     const group = groups.get(key);
     if (group) group.push(item);

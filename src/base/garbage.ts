@@ -1,16 +1,23 @@
 const LARGE_BYTES = 500 * 2 ** 20;
-const STEPS_PER_LOOK = 256;
+const FULL_EVERY_BYTES = 100 * 2 ** 20;
+const STEPS_PER_LOOK = 1024;
 const PAUSE_MS = 100;
 
 const { Bun: bun } = globalThis as { Bun?: { gc: (waits: boolean) => void } };
-let [steps, due] = [0, 0];
+let steps = 0;
+let [due, fullAt] = [0, 2 * LARGE_BYTES];
 
 /**
  * For each step of a pass over many objects. The compiled build's runtime lets garbage grow to twice the size of what
  * is in use, and has no setting for that but the environment.
  */
 export function paceGarbage(): void {
-  if (!bun || ++steps % STEPS_PER_LOOK !== 0 || performance.now() < due) return;
-  if (process.memoryUsage.rss() > LARGE_BYTES) bun.gc(false);
+  if (!bun || ++steps < STEPS_PER_LOOK) return;
+  steps = 0;
+  if (performance.now() < due) return;
+  const size = process.memoryUsage.rss();
+  // A quick collection leaves what has outlived an earlier one.
+  if (size > LARGE_BYTES) bun.gc(size > fullAt);
+  if (size > fullAt) fullAt = size + FULL_EVERY_BYTES;
   due = performance.now() + PAUSE_MS;
 }

@@ -1,12 +1,9 @@
-import { paceGarbage } from './garbage.ts';
-
 /** Caches a pure function of one object for as long as that object lives. */
 export function memoize<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const cache = new WeakMap<Key, Value>();
   return (key) => {
     const known = cache.get(key);
     if (known !== undefined || cache.has(key)) return known as Value;
-    paceGarbage();
     const value = compute(key);
     cache.set(key, value);
     return value;

@@ -1,4 +1,3 @@
-import { paceGarbage } from '../base/garbage.ts';
 import { parseJson } from '../base/json/lossless.ts';
 import { shareParts } from '../base/json/share.ts';
 import { isList, isObject, type Json, type JsonObject, stringAt } from '../base/json/value.ts';
@@ -61,7 +60,6 @@ export class DumpFile extends InputFile {
 
   #add({ bytes, line, isItem, values }: Piece): void {
     if (values > MAX_OBJECT_VALUES) throw tooManyValues(0);
-    paceGarbage();
     const value = parseJson(bytes.toString());
     const kind = stringAt(value, 'kind') ?? '';
     this.#allowance.spend({ objects: 1, values: isObject(value) ? this.#share(value, kind) : values }, 0);

@@ -1,5 +1,4 @@
 import { groupBy } from '../base/collections.ts';
-import { paceGarbage } from '../base/garbage.ts';
 import { stringAt, type JsonObject } from '../base/json/value.ts';
 import { kindOf, ownersOf, uidOf } from '../kube/metadata.ts';
 
@@ -21,7 +20,6 @@ export class OwnerGraph {
     this.objects = objects.filter((object) => (this.get(uidOf(object)) ?? object) === object);
     this.#byKind = groupBy(this.objects, kindOf);
     for (const object of this.objects) {
-      paceGarbage();
       for (const { uid } of ownersOf(object)) {
         const siblings = this.#byOwner.get(uid);
         if (!siblings) this.#byOwner.set(uid, [object]);
@@ -55,7 +53,6 @@ export class OwnerGraph {
     for (const { object: owner, via } of found) {
       const chain = owner === root ? [] : [owner, ...via.slice(0, 8)];
       for (const object of this.childrenOf(owner)) {
-        paceGarbage();
         if (!seen.has(object)) found.push({ object, via: chain });
         seen.add(object);
       }

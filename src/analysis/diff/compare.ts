@@ -1,5 +1,6 @@
 import type { Path } from '../../base/json/path.ts';
 import { at, isList, isObject, type Json, type JsonObject } from '../../base/json/value.ts';
+import { memoizeRecent } from '../../base/memoize.ts';
 import { fits } from '../../decode/decoder.ts';
 import { ANY, kubernetesType, type GoType, type StructType } from '../../decode/types.ts';
 import { isMeaningful, sameScalar } from './meaning.ts';
@@ -36,9 +37,15 @@ const enter = (parent: Place | undefined, step: string | number, actualStep = st
   actualStep,
 });
 
+/** Replicas come in turn and share most of their parts, so what matched each part of their template is remembered. */
+const matchesOf = memoizeRecent<JsonObject, Map<Json, Json>>(1);
+
 /** Compares by meaning. With `everything`, additions and harmless rewrites are listed too. */
 export function compareTemplates(wanted: Json | undefined, actual: Json | undefined, everything = false): Mismatch[] {
-  const comparison = new Comparison(everything);
+  const comparison = new Comparison(
+    everything,
+    everything || !isObject(wanted) ? undefined : matchesOf(wanted, () => new Map()),
+  );
   const metadata = enter(undefined, 'metadata');
   for (const key of METADATA_FIELDS) {
     comparison.field(at(wanted, 'metadata', key), at(actual, 'metadata', key), STRING_MAP, enter(metadata, key));
@@ -52,12 +59,15 @@ export const isLoss = ({ change, nature }: Mismatch): boolean => change !== 'add
 class Comparison {
   readonly mismatches: Mismatch[] = [];
 
-  constructor(private readonly everything: boolean) {}
+  constructor(
+    private readonly everything: boolean,
+    private readonly matches?: Map<Json, Json>,
+  ) {}
 
   /** A struct's field, where Go cannot tell a zero value from none. */
   field(wanted: Json | undefined, found: Json | undefined, type: GoType, place: Place): void {
     const actual = found ?? undefined;
-    if (wanted === actual) return;
+    if (wanted === actual || this.#hasMatched(wanted, actual)) return;
     // A value of the wrong type is another finding's business.
     if (wanted !== undefined && !fits(wanted, type)) return;
     if (!isMeaningful(place.step, wanted, type)) {
@@ -78,7 +88,18 @@ class Comparison {
     }
   }
 
+  #hasMatched(wanted: Json | undefined, actual: Json | undefined): boolean {
+    return typeof wanted === 'object' && actual !== undefined && this.matches?.get(wanted) === actual;
+  }
+
   #value(wanted: Json, actual: Json, type: GoType, place: Place): void {
+    if (this.#hasMatched(wanted, actual)) return;
+    const before = this.mismatches.length;
+    this.#compare(wanted, actual, type, place);
+    if (typeof wanted === 'object' && wanted && this.mismatches.length === before) this.matches?.set(wanted, actual);
+  }
+
+  #compare(wanted: Json, actual: Json, type: GoType, place: Place): void {
     if (!fits(wanted, type)) return;
     if (type.kind === 'struct' || type.kind === 'map') {
       if (!isObject(wanted)) return;

@@ -34,6 +34,7 @@ export function pairItems(
   const field = IDENTITY_FIELDS.get(type.name) ?? (type.fields.has('name') ? 'name' : undefined);
   const identity = (item: Json | undefined): unknown => (field ? at(item, field) || '' : shapeOf(item, type));
   const pairs = new Array<number | undefined>(wanted.length).fill(undefined);
+  if (isInSameOrder(wanted, actual, identity)) return pairs.map((_, index) => index);
   const candidates = groupBy(actual.keys(), (index) => identity(actual[index]));
 
   for (const [key, indexes] of groupBy(wanted.keys(), (index) => identity(wanted[index]))) {
@@ -55,6 +56,12 @@ export function pairItems(
   if (type.name === 'Container') pairUnnamedContainers(wanted, actual, pairs);
   return pairs;
 }
+
+/** The usual case: the actual list starts with the wanted items, and no two of its items are alike. */
+const isInSameOrder = (wanted: readonly Json[], actual: readonly Json[], identity: (item?: Json) => unknown): boolean =>
+  wanted.length <= actual.length &&
+  wanted.every((item, index) => identity(item) === identity(actual[index])) &&
+  (actual.length < 2 || new Set(actual.map(identity)).size === actual.length);
 
 /** Items such as `envFrom` sources have no name, but are one of several alternatives. */
 function shapeOf(item: Json | undefined, type: StructType): string {

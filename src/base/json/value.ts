@@ -1,3 +1,5 @@
+import { paceGarbage } from '../garbage.ts';
+
 /** Parsed JSON. Integers beyond 2^53 are bigints, so that none is rounded. */
 export type Json = null | boolean | number | bigint | string | Json[] | JsonObject;
 export interface JsonObject {
@@ -23,6 +25,8 @@ export function at(root: unknown, ...path: readonly (string | number)[]): Json |
 
 // The hottest function of a large scan, hence one array for the path, and `hasOwn` only where it can matter.
 function follow(root: unknown, path: readonly (string | number)[]): Json | undefined {
+  // Every long pass over objects comes through here.
+  paceGarbage();
   let value = root;
   // eslint-disable-next-line @typescript-eslint/prefer-for-of -- an iterator would be allocated for each call
   for (let index = 0; index < path.length; index++) {
