@@ -9,8 +9,6 @@ import { judged, memory, time } from './table.ts';
 const ROUNDS = 3;
 const MAX_GROWTH = 11;
 const MAX_DENSE_MEGABYTES = 500;
-/** Just within the limit of tokens, where a document costs the most. */
-const ANSWERED_BYTES = 480_000;
 
 const number = (amount) => amount.toLocaleString('en');
 
@@ -122,7 +120,6 @@ export async function shapeRows(bench) {
     ...(await nodes(bench)),
     growthRow('`doctor -f`, 2,000 crashing pods of one job', await atBothSizes(bench, crashingPods, 2000, doctor)),
     growthRow('`doctor -f`, 2,000 faults in one job', await atBothSizes(bench, faultsInOneJob, 2000, doctor)),
-    await dense(bench, ANSWERED_BYTES),
     await dense(bench, DENSE_BYTES),
     await dense(bench, 10 * DENSE_BYTES),
   ];

@@ -1,11 +1,11 @@
-const LARGE_BYTES = 500 * 2 ** 20;
+const LARGE_BYTES = 250 * 2 ** 20;
 const FULL_EVERY_BYTES = 100 * 2 ** 20;
 const STEPS_PER_LOOK = 1024;
 const PAUSE_MS = 100;
 
 const { Bun: bun } = globalThis as { Bun?: { gc: (waits: boolean) => void } };
 let steps = 0;
-let [due, fullAt] = [0, 2 * LARGE_BYTES];
+let [due, fullAt] = [0, LARGE_BYTES + FULL_EVERY_BYTES];
 
 /**
  * For each step of a pass over many objects. The compiled build's runtime lets garbage grow to twice the size of what

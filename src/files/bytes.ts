@@ -30,7 +30,7 @@ class Input {
   constructor(path: string, host?: HasStdin) {
     const stats = path === '-' && host ? undefined : statSync(path);
     this.size = stats?.size ?? 0;
-    if (stats?.isFile() && stats.size <= STREAMED_FROM_BYTES) {
+    if (stats?.isFile() && stats.size <= MAX_FILE_BYTES) {
       this.#chunks = [readFileSync(path)].values();
     } else {
       const stream = !stats && host ? host.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
@@ -59,11 +59,14 @@ class Input {
   }
 
   get bytes(): Buffer {
-    return Buffer.concat(this.#held);
+    const [first, ...rest] = this.#held;
+    return first && rest.length === 0 ? first : Buffer.concat(this.#held.splice(0));
   }
 
   async *chunks(): AsyncGenerator<Buffer> {
-    yield* this.#held;
+    for (const held of this.#held) {
+      for (let start = 0; start < held.length; start += CHUNK_BYTES) yield held.subarray(start, start + CHUNK_BYTES);
+    }
     let bytes = this.#heldBytes;
     for (let next = await this.#chunks.next(); next.value; next = await this.#chunks.next()) {
       if ((bytes += next.value.length) > MAX_DUMP_BYTES) throw tooLarge(SPLIT_IT, MAX_DUMP_BYTES);

@@ -1,4 +1,4 @@
-import { type JsonObject, objectAt } from '../base/json/value.ts';
+import { type Json, type JsonObject, objectAt } from '../base/json/value.ts';
 import { LineIndex } from '../base/text/lines.ts';
 import type { Span } from '../base/yaml/documents.ts';
 import { yamlValue } from '../base/yaml/value.ts';
@@ -6,6 +6,8 @@ import { FileObject, InputFile } from './input-file.ts';
 
 /** One span of a file with other text, and the objects that now stand where its own did. */
 export class FilePart extends InputFile {
+  readonly root: Json;
+
   /** Throws a `SyntaxProblem` if the text does not parse. */
   constructor(
     readonly text: string,
@@ -13,9 +15,9 @@ export class FilePart extends InputFile {
   ) {
     super(originals[0].file.name);
     const span = { start: 0, end: text.length };
-    const root = yamlValue(this.treeOf(span));
+    this.root = yamlValue(this.treeOf(span));
     for (const { value, prefix } of originals) {
-      const found = objectAt(root, ...prefix);
+      const found = objectAt(this.root, ...prefix);
       this.add(new FileObject('kind' in found ? found : { ...typeOf(value), ...found }, this, span, prefix));
     }
   }

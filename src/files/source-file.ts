@@ -1,6 +1,6 @@
 import type { Encoding } from '../base/text/encoding.ts';
 import { LineIndex } from '../base/text/lines.ts';
-import { documentAt, parseDocuments, type Span } from '../base/yaml/documents.ts';
+import { documentAt, type KnownValues, parseDocuments, type Span } from '../base/yaml/documents.ts';
 import { Allowance, OverAllowance, SyntaxProblem } from '../base/yaml/limits.ts';
 import { type FileObject, type FileProblem, InputFile } from './input-file.ts';
 
@@ -18,10 +18,11 @@ export class SourceFile extends InputFile {
     readonly encoding: Encoding = null,
     /** Some bytes were not valid text, so `text` cannot be written back without losing them. */
     readonly isLossy = false,
+    known?: KnownValues,
   ) {
     super(name);
     try {
-      for (const document of parseDocuments(text)) {
+      for (const document of parseDocuments(text, known)) {
         if (document instanceof SyntaxProblem) this.#report(document.offset, document.message);
         else this.collect(document.value, document, [], document.items);
       }

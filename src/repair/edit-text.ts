@@ -31,9 +31,11 @@ export function editedFile(file: SourceFile, edits: Edits): SourceFile {
       objects.map((one) => desired.get(one) ?? {}),
       newline,
     );
-    return { start, end, text: editing.allAtOnce() ?? editing.oneByOne() };
+    const part = editing.allAtOnce() ?? editing.oneByOne();
+    return part ? { start, end, text: part.text, root: part.root } : [];
   });
-  const edited = new SourceFile(file.name, spliced(file.text, splices), file.encoding);
+  const known = new Map(splices.map(({ text, root }) => [text, root]));
+  const edited = new SourceFile(file.name, spliced(file.text, splices), file.encoding, false, known);
   const wrong = file.objects.find((one, index) => !deepEqual(edited.objects[index]?.value, desired.get(one)));
   if (wrong) throw byHand(wrong, edits.get(wrong.value)?.[0] ?? { path: [], value: null });
   return edited;
@@ -99,14 +101,14 @@ class Editing {
   }
 
   /** Takes the first candidate of many steps for each reading of the text. Undefined if that does not work out. */
-  allAtOnce(): string | undefined {
+  allAtOnce(): FilePart | undefined {
     let part: FilePart | undefined;
     let left = this.#steps;
     for (;;) {
       const objects = part?.objects ?? this.objects;
       left = left.map((steps, index) => fromFirst(steps, ({ isNeeded }) => isNeeded(objects[index]?.value)));
       const due = left.flatMap(leadingSteps).filter(({ isNeeded, index }) => isNeeded(objects[index]?.value));
-      if (due.length === 0) return this.#isDone(objects) ? part?.text : undefined;
+      if (due.length === 0) return this.#isDone(objects) ? part : undefined;
       const taken = apart(
         due.flatMap((step) =>
           this.#candidates(step, objects)
@@ -122,7 +124,8 @@ class Editing {
     }
   }
 
-  oneByOne(): string {
+  /** Undefined if there is nothing to change. */
+  oneByOne(): FilePart | undefined {
     let part: FilePart | undefined;
     for (const step of this.#steps.flat()) {
       const [before, objects] = [part, part?.objects ?? this.objects];
@@ -132,7 +135,7 @@ class Editing {
         .find((next) => next && this.#isProgress(objects, next.objects, step.edit));
       if (!part) throw byHand(this.objects[step.index] ?? this.objects[0], step.edit);
     }
-    return this.#textOf(part);
+    return part;
   }
 
   #textOf(part: FilePart | undefined): string {

@@ -8,6 +8,8 @@ import { caseObjects } from '../../scripts/harness/fixtures.ts';
 import { mljob, mljobJson, scratchDirectory } from '../../scripts/harness/run.ts';
 import { JsonOutline } from '../../src/base/json/outline.ts';
 import { asUtf8 } from '../../src/base/text/encoding.ts';
+import { parseYaml } from '../../src/base/yaml/documents.ts';
+import { Allowance } from '../../src/base/yaml/limits.ts';
 import { STREAMED_FROM_BYTES } from '../../src/files/bytes.ts';
 import { DumpFile } from '../../src/files/dump-file.ts';
 import { SourceFile } from '../../src/files/source-file.ts';
@@ -106,10 +108,9 @@ test('a large YAML List may indent its items', () => {
 });
 
 test.each([
-  ['blank lines', 6e5, /500,000 YAML tokens/],
-  ['flow list', 7e6, /3,000,000 values/],
+  ['blank lines', 2e5, /100,000 YAML tokens/],
+  ['flow list', 6.1e6, /3,000,000 values/],
   ['tiny documents', 6e5, /50,000 documents/],
-  ['aliases', 4e4, /3,000,000 values/],
   ['YAML items', 2e6, /200,000 objects/],
   ['JSON list', 2e6, /250,000 values/],
   ['JSON items', 3e6, /200,000 objects/],
@@ -118,6 +119,14 @@ test.each([
     objects: [],
     problems: [{ reason: expect.stringMatching(reason) }],
   });
+});
+
+test('what aliases expand to counts against the whole file', () => {
+  const allowance = new Allowance();
+  allowance.spend({ values: 2_999_995 }, 0);
+  const read = () => parseYaml('a: &a [1, 2]\nb: *a', { allowance });
+  expect(read()).toEqual({ a: [1, 2], b: [1, 2] });
+  expect(read).toThrow(/3,000,000 values/);
 });
 
 describe('affected', () => {

@@ -28,9 +28,7 @@ function follow(root: unknown, path: readonly (string | number)[]): Json | undef
   // Every long pass over objects comes through here.
   paceGarbage();
   let value = root;
-  // eslint-disable-next-line @typescript-eslint/prefer-for-of -- an iterator would be allocated for each call
-  for (let index = 0; index < path.length; index++) {
-    const step = path[index] ?? '';
+  for (const step of path) {
     if (typeof value !== 'object' || value === null || Array.isArray(value) !== (typeof step === 'number'))
       return undefined;
     if (step === '__proto__' && !Object.hasOwn(value, step)) return undefined;

@@ -32,12 +32,20 @@ export interface Parsed extends Span {
   items?: Span[];
 }
 
+/** By their text: the documents and items that have been parsed before. */
+export type KnownValues = ReadonlyMap<string, Json>;
+
+interface Reading {
+  allowance: Allowance;
+  known: KnownValues | undefined;
+}
+
 const LARGE_LIST_BYTES = 256 * 1024;
 
 /** Reads JSON or YAML as kubectl does. A broken document spoils none of the others. */
-export function parseDocuments(text: string): (Parsed | SyntaxProblem)[] {
+export function parseDocuments(text: string, known?: KnownValues): (Parsed | SyntaxProblem)[] {
   try {
-    return (/^\s*[{[]/.test(text) && parseJsonStream(text)) || parseYamlStream(text);
+    return (/^\s*[{[]/.test(text) && parseJsonStream(text)) || parseYamlStream(text, known);
   } catch (error) {
     if (error instanceof OverAllowance) return [error];
     throw error;
@@ -98,13 +106,15 @@ function parseJsonStream(text: string): (Parsed | SyntaxProblem)[] | undefined {
 /** What stands before nearly every value. Counting these takes a thousandth of the time of parsing. */
 const BEFORE_VALUE = /[\n,[{]|[-?] (?=[-?] )/g;
 
-function parseYamlStream(text: string): (Parsed | SyntaxProblem)[] {
+function parseYamlStream(text: string, known?: KnownValues): (Parsed | SyntaxProblem)[] {
   const [allowance, starts] = [new Allowance(), [0]];
   for (const { index } of text.matchAll(/(?<=^|\n)\ufeff?---(?=\s|$)/g)) {
     if (starts.push(index) > MAX_DOCUMENTS + 1) throw tooMany('documents', MAX_DOCUMENTS, index);
   }
   for (const { index } of text.matchAll(BEFORE_VALUE)) allowance.spend({ values: 1 }, index);
-  return starts.map((start, index) => parseYamlSpan(text, { start, end: starts[index + 1] ?? text.length }, allowance));
+  return starts.map((start, index) =>
+    parseYamlSpan(text, { start, end: starts[index + 1] ?? text.length }, { allowance, known }),
+  );
 }
 
 /** The text of the YAML document that `offset` is in. */
@@ -113,10 +123,10 @@ export function documentAt(text: string, offset: number): string {
   return text.slice(text.lastIndexOf('\n---', offset - 1) + 1, end === -1 ? undefined : end);
 }
 
-function parseYamlSpan(text: string, span: Span, allowance: Allowance): Parsed | SyntaxProblem {
+function parseYamlSpan(text: string, span: Span, reading: Reading): Parsed | SyntaxProblem {
   try {
-    const large = span.end - span.start > LARGE_LIST_BYTES ? parseLargeList(text, span, allowance) : undefined;
-    return large ?? parsePart(text, span, allowance);
+    const large = span.end - span.start > LARGE_LIST_BYTES ? parseLargeList(text, span, reading) : undefined;
+    return large ?? parsePart(text, span, reading);
   } catch (error) {
     if (error instanceof OverAllowance) throw new OverAllowance(error.message, span.start);
     if (error instanceof SyntaxProblem) return new SyntaxProblem(error.message, span.start + error.offset);
@@ -124,7 +134,9 @@ function parseYamlSpan(text: string, span: Span, allowance: Allowance): Parsed |
   }
 }
 
-function parsePart(text: string, { start, end }: Span, allowance: Allowance): Parsed {
+function parsePart(text: string, { start, end }: Span, { allowance, known }: Reading): Parsed {
+  const earlier = known?.get(text.slice(start, end));
+  if (earlier !== undefined) return { start, end, value: earlier };
   let hasUniqueKeys = true;
   const value = parseYaml(text.slice(start, end), { onRepeatedKey: () => (hasUniqueKeys = false), allowance });
   return { start, end, value, hasUniqueKeys };
@@ -139,7 +151,8 @@ export function parseYaml(text: string, options?: ValueOptions): Json {
 }
 
 /** A `kubectl get -o yaml` dump, one item at a time. Undefined if the items do not stand alone. */
-function parseLargeList(text: string, span: Span, allowance: Allowance): Parsed | undefined {
+function parseLargeList(text: string, span: Span, reading: Reading): Parsed | undefined {
+  const { allowance } = reading;
   const document = text.slice(span.start, span.end);
   const heading = /^items:\r?\n(?=( *)- )/m.exec(document);
   if (!heading) return undefined;
@@ -156,7 +169,7 @@ function parseLargeList(text: string, span: Span, allowance: Allowance): Parsed 
     const envelope = parseYaml(document.slice(0, from) + document.slice(to), { allowance });
     const items = starts.map((start, index) => {
       itemStart = start;
-      return parsePart(text, { start, end: starts[index + 1] ?? span.start + to }, allowance);
+      return parsePart(text, { start, end: starts[index + 1] ?? span.start + to }, reading);
     });
     const values = items.map(({ value }) => (isList(value) ? (value[0] ?? null) : null));
     return isObject(envelope) ? { ...span, value: { ...envelope, items: values }, items } : undefined;

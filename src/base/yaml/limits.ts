@@ -5,6 +5,8 @@ export const MAX_FILE_BYTES = 64 * MIB;
 export const MAX_YAML_DOCUMENT_BYTES = 8 * MIB;
 /** Keys, values, punctuation and runs of blanks in one YAML document. The parser takes some 400 bytes for each. */
 export const MAX_YAML_TOKENS = 500_000;
+/** The same where they average under two bytes, as in no manifest. Many such documents would fit in a small file. */
+export const MAX_DENSE_TOKENS = 100_000;
 /** In one JSON object, or one item of a List. */
 export const MAX_OBJECT_VALUES = 250_000;
 export const MAX_DOCUMENTS = 50_000;
@@ -45,7 +47,7 @@ const tooDense = (what: string, limit: number): string =>
 export const tooManyValues = (offset: number): OverAllowance =>
   new OverAllowance(tooDense('values', MAX_OBJECT_VALUES), offset);
 
-export const tooManyTokens = (): SyntaxProblem => new SyntaxProblem(tooDense('YAML tokens', MAX_YAML_TOKENS), 0);
+export const tooManyTokens = (limit: number): SyntaxProblem => new SyntaxProblem(tooDense('YAML tokens', limit), 0);
 
 const PER_FILE = { values: 3_000_000, objects: 200_000 };
 const MAX_GROWTH = 10;
@@ -54,13 +56,15 @@ const MAX_GROWTH = 10;
 export class Allowance {
   readonly #spent = { values: 0, objects: 0 };
   #bytes = 0;
+  #growth = 1;
 
   growFor(bytes: number): void {
     this.#bytes += bytes;
+    this.#growth = Math.min(MAX_GROWTH, Math.max(1, Math.ceil(this.#bytes / MAX_FILE_BYTES)));
   }
 
   spend({ values = 0, objects = 0 }: Partial<typeof PER_FILE>, offset: number): void {
-    const growth = Math.min(MAX_GROWTH, Math.max(1, Math.ceil(this.#bytes / MAX_FILE_BYTES)));
+    const growth = this.#growth;
     const [maxValues, maxObjects] = [growth * PER_FILE.values, growth * PER_FILE.objects];
     if ((this.#spent.values += values) > maxValues) throw tooMany('values', maxValues, offset);
     if ((this.#spent.objects += objects) > maxObjects) throw tooMany('objects', maxObjects, offset);

@@ -10,8 +10,17 @@ import {
   type Node,
   type YAMLError,
 } from 'yaml';
+import { paceGarbage } from '../garbage.ts';
 import { joinUnderIndented, MARKERS } from './lenient.ts';
-import { MAX_NESTING, MAX_YAML_TOKENS, SyntaxProblem, tooDeep, tooManyTokens, UnknownAlias } from './limits.ts';
+import {
+  MAX_DENSE_TOKENS,
+  MAX_NESTING,
+  MAX_YAML_TOKENS,
+  SyntaxProblem,
+  tooDeep,
+  tooManyTokens,
+  UnknownAlias,
+} from './limits.ts';
 
 export interface YamlTree {
   root: Node | null;
@@ -114,7 +123,9 @@ function* tokens(text: string): Generator<CST.Token> {
   const parser = new Parser();
   let count = 0;
   for (const lexeme of new Lexer().lex(text)) {
-    if (!MARKERS.includes(lexeme) && ++count > MAX_YAML_TOKENS) throw tooManyTokens();
+    const limit = 2 * count > parser.offset ? MAX_DENSE_TOKENS : MAX_YAML_TOKENS;
+    if (!MARKERS.includes(lexeme) && ++count > limit) throw tooManyTokens(limit);
+    paceGarbage();
     yield* parser.next(lexeme);
     if (parser.stack.length > MAX_NESTING + 2) throw tooDeep(parser.offset);
   }
