@@ -17,6 +17,7 @@ import { splitApiVersion } from '../kube/metadata.ts';
 import { NAMESPACES, NODES, resourceId, type ResourceName, VOLUMES } from '../kube/resources.ts';
 import { asRefusal, dryRunJob, dryRunPod } from './dry-runs.ts';
 import { endpointsOf } from './endpoints.ts';
+import { sharingWithNeighbour } from './lean.ts';
 
 const IDENTITY = ['name', 'namespace', 'uid', 'deletionTimestamp'];
 
@@ -40,7 +41,7 @@ async function fetchEvidence(
 ): Promise<EvidenceValue | undefined> {
   switch (request.type) {
     case 'list':
-      return list(cluster, request);
+      return list(cluster, request, { keep: sharingWithNeighbour() });
     case 'object': {
       const [endpoint] = await versionsOf(cluster, request.resource);
       return endpoint && cluster.get(endpoint, request.namespace, request.name);
