@@ -11,8 +11,11 @@ import { bareHost } from './proxy.ts';
 
 export type Reply = Readable & { statusCode?: number; headers: IncomingHttpHeaders };
 
-/** The default of 64 KB would let a slow link carry only that much in each round trip. These are Go's. */
-const WINDOWS = { stream: 4 * 2 ** 20, connection: 2 ** 30 };
+/**
+ * The default of 64 KB would let a slow link carry only that much in each round trip. The connection's window must be
+ * no larger than a stream's, or Bun never reopens the stream's.
+ */
+const WINDOW_BYTES = 4 * 2 ** 20;
 /** In megabytes, for what has arrived and is not yet read. */
 const MAX_SESSION_MEMORY = 1024;
 
@@ -137,10 +140,10 @@ export class Multiplexer {
     if (socket.alpnProtocol !== 'h2') return void socket.destroy();
     const session = connect(server.origin, {
       createConnection: () => behindStream(socket.setNoDelay()),
-      settings: { enablePush: false, initialWindowSize: WINDOWS.stream },
+      settings: { enablePush: false, initialWindowSize: WINDOW_BYTES },
       maxSessionMemory: MAX_SESSION_MEMORY,
     });
-    session.once('connect', () => session.destroyed || session.setLocalWindowSize(WINDOWS.connection));
+    session.once('connect', () => session.destroyed || session.setLocalWindowSize(WINDOW_BYTES));
     return new SharedConnection(session, socket);
   }
 }

@@ -1,5 +1,6 @@
 import { request as httpRequest, validateHeaderValue, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import { request as httpsRequest } from 'node:https';
+import { finished } from 'node:stream';
 import { stringifyJson } from '../base/json/lossless.ts';
 import { cached } from '../base/memoize.ts';
 import { openPool, type Pool } from './agent.ts';
@@ -160,7 +161,9 @@ export class Transport {
     try {
       const reply = await shared.get(message.path, message.headers, ending.signal, onData);
       onData();
-      return reply.on('close', end);
+      // It may have been reset already.
+      finished(reply, end);
+      return reply;
     } catch (error) {
       end();
       throw error;

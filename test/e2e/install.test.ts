@@ -180,6 +180,15 @@ describe('the release archive', () => {
     expect(result.stdout).not.toContain('\x1b');
   });
 
+  test('reads a reply that is larger than an HTTP/2 window', async () => {
+    const containers = [{ name: 'main', image: 'example.com/main:1', args: ['x'.repeat(1e6)] }];
+    const pod = { apiVersion: 'v1', kind: 'Pod', metadata: { generateName: 'large-', namespace: 'default' } };
+    for (let index = 0; index < 10; index++) await plane.api.create({ ...pod, spec: { containers } });
+    const result = await kubectl([bin], ['mljob', 'list', '--disable-compression', '--request-timeout=20s']);
+    await plane.api.send('DELETE', '/api/v1/namespaces/default/pods');
+    expect(result).toMatchObject({ status: 0, stderr: 'No jobs found in namespace default.\n' });
+  });
+
   test('opens the interactive screen', async () => {
     const terminal = inTerminal(['repair', '-A'], {
       kubeconfig: plane.kubeconfig,
