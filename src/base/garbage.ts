@@ -1,11 +1,11 @@
 const LARGE_BYTES = 250 * 2 ** 20;
-const FULL_EVERY_BYTES = 100 * 2 ** 20;
+const GROWTH_BEFORE_FULL = 1.1;
 const STEPS_PER_LOOK = 1024;
 const PAUSE_MS = 100;
 
 const { Bun: bun } = globalThis as { Bun?: { gc: (waits: boolean) => void } };
 let steps = 0;
-let [due, fullAt] = [0, LARGE_BYTES + FULL_EVERY_BYTES];
+let [due, fullAt] = [0, 1.5 * LARGE_BYTES];
 
 /**
  * For each step of a pass over many objects. The compiled build's runtime lets garbage grow to twice the size of what
@@ -18,6 +18,6 @@ export function paceGarbage(): void {
   const size = process.memoryUsage.rss();
   // A quick collection leaves what has outlived an earlier one.
   if (size > LARGE_BYTES) bun.gc(size > fullAt);
-  if (size > fullAt) fullAt = size + FULL_EVERY_BYTES;
+  if (size > fullAt) fullAt = size * GROWTH_BEFORE_FULL;
   due = performance.now() + PAUSE_MS;
 }
