@@ -38,10 +38,10 @@ function shapeOn(nodes) {
   };
 }
 
-/** Gives a copy its own names, uids and nodes. */
+/** Gives a copy its own names, uids and nodes, and its own bad image, as jobs that share one get one finding. */
 const rewriter = (copy, nodes) => (text) =>
   text
-    .replace(/run-(\d{6})/g, (_, number) => `run-${Number(number) + copy * ORIGINALS}`)
+    .replace(/(?<=run-|mistyped:)\d{6}/g, (number) => String(Number(number) + copy * ORIGINALS))
     .replace(/gpu-(\d{5})/g, (_, number) => nodes[(number - FIRST_NODE + copy * 131) % nodes.length])
     .replace(/(-[\da-f]{4}-4[\da-f]{3}-[\da-f]{4}-)[\da-f]{4}/g, (_, middle) => middle + String(copy).padStart(4, '0'));
 
