@@ -10,16 +10,28 @@ import { BUN_VERSION } from '../release/bun.ts';
 import { compileHost } from '../release/compile-host.ts';
 import { archiveSizes } from './archives.ts';
 import { BULK_CLUSTER, bulkChanges } from './bulk.ts';
+import { dumpRows } from './dumps.ts';
 import { diagnosis, loadFailedJob, mergedLogs } from './failed-job.ts';
 import { EVERY_KIND, overSlowLink } from './latency.ts';
 import * as limits from './limits.ts';
 import { loadJobs, startCluster } from './load.ts';
 import * as rows from './rows.ts';
+import { shapeRows } from './shapes.ts';
 import { markdownTable } from './table.ts';
 
 const ON_MANY_JOBS = ['list', 'named', 'scan', 'faults', 'keys'];
 const ON_FAILED_JOB = ['culprit', 'logs'];
-const PARTS = [...ON_MANY_JOBS, 'manifests', ...ON_FAILED_JOB, 'archive', 'latency', 'bulk', 'limits'];
+const PARTS = [
+  ...ON_MANY_JOBS,
+  'manifests',
+  ...ON_FAILED_JOB,
+  'archive',
+  'latency',
+  'bulk',
+  'shapes',
+  'dumps',
+  'limits',
+];
 
 const { values } = parseArgs({
   options: {
@@ -119,6 +131,8 @@ try {
       (bench, plane) => part('bulk', () => bulkChanges(bench, plane, changes)),
       BULK_CLUSTER,
     )),
+    ...(await part('shapes', () => shapeRows(offline))),
+    ...(await part('dumps', () => dumpRows(offline))),
     ...(await onCluster(['limits'], atLimits, { large: true, nodes: limits.nodesAt(scale) })),
   ]);
   console.log(table);
