@@ -33,7 +33,8 @@ export class JsonOutline {
       }
       keyed = undefined;
       if (parent?.isList) parent.children.set(parent.children.size, place);
-      if (token === '{' || token === '[') open.push({ children: (place.children = new Map<string | number, Place>()), isList: token === '[' });
+      if (token === '{' || token === '[')
+        open.push({ children: (place.children = new Map<string | number, Place>()), isList: token === '[' });
       else if (!token.startsWith('"')) place.literal = token;
     }
   }
