@@ -1,6 +1,6 @@
 import { at, listAt, objectAt, stringAt, type JsonObject } from '../base/json/value.ts';
 import type { JobKind, OperatorProfile } from '../kinds/kind.ts';
-import { managersOf, writesSpec, writesStatus } from '../kube/managed-fields.ts';
+import { FIELD_MANAGER, managersOf, writesSpec, writesStatus } from '../kube/managed-fields.ts';
 import { apiVersionOf, labelOf, ownersOf, splitApiVersion, uidOf } from '../kube/metadata.ts';
 import type { OperatorMatch } from './job.ts';
 
@@ -14,6 +14,8 @@ export function matchOperator(
   pod: JsonObject | undefined,
 ): OperatorMatch {
   const writers = managersOf(job);
+  // A status that we put back says nothing about the operator.
+  const operators = writers.filter((writer) => writesStatus(writer) && writer.manager !== FIELD_MANAGER);
   const uid = uidOf(job);
   // Without a conversion webhook every served version lists the same objects, so the listed one proves nothing.
   const [listed, ...claimed] = [
@@ -21,7 +23,7 @@ export function matchOperator(
     ...children
       .slice(0, 1)
       .flatMap((child) => ownersOf(child).flatMap((owner) => (owner.uid === uid ? owner.apiVersion : []))),
-    ...[...writers.filter(writesStatus), ...writers.filter(writesSpec).reverse()].map(({ apiVersion }) => apiVersion),
+    ...[...operators, ...writers.filter(writesSpec).reverse()].map(({ apiVersion }) => apiVersion),
   ].map((apiVersion) => splitApiVersion(apiVersion).version);
   const profilesOf = (version: string | undefined): OperatorProfile[] =>
     kind.profiles.filter((profile) => profile.version === version);

@@ -10,7 +10,7 @@ import { collectorCaughtUp, envValueOf, onJobs, scene } from '../support/repairs
 import { breakConversion, startWebhook } from '../support/servers.ts';
 
 const MARK = 'kubectl-mljob/quarantined-from';
-const TF_CRD = openCrd('TFJob', ['v1beta2', 'v1']);
+const TF_CRD = openCrd('TFJob', ['v1beta2', 'v1', 'v1alpha1']);
 let plane, api;
 beforeAll(async () => ({ api } = plane = await startControlPlane({ crds: [TF_CRD, openCrd('MPIJob', ['v1alpha2'])] })));
 afterAll(() => plane?.stop());
@@ -72,6 +72,23 @@ test('quarantine, then a colleague’s restore --fix, loses nothing', async () =
   ]);
   await expectPodsKept(stage, restored);
   expect([await secrets(), (await json('quarantine', '--list')).quarantined]).toEqual([[], []]);
+});
+
+test.each([
+  [
+    ['quarantine', 'old'],
+    ['restore', 'old'],
+  ],
+  [['delete', 'old'], ['undo']],
+  [['resubmit', 'old']],
+])('%j keeps a job in the API version that it was written in', async (...commands) => {
+  const { namespace, run, json } = await scene(plane, { pods: 0, value: 'true' });
+  const { template } = tfJob('old').spec.tfReplicaSpecs.Worker;
+  const spec = { replicaSpecs: [{ tfReplicaType: 'MASTER', replicas: 1, template }] };
+  await api.create({ apiVersion: 'kubeflow.org/v1alpha1', kind: 'TFJob', metadata: { name: 'old', namespace }, spec });
+  for (const command of commands) expect((await run(...command, '--yes')).stderr).toBe('');
+  const name = commands[0][0] === 'resubmit' ? 'old-retry1' : 'old';
+  expect((await json('doctor', name)).findings).toEqual([]);
 });
 
 test('pods that a restored job takes over are stale, not at fault', async () => {

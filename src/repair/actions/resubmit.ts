@@ -54,6 +54,7 @@ import {
 } from '../planning/edits.ts';
 import { workloadAmong } from '../planning/queueing.ts';
 import { newProblems, requireWholeJob } from '../planning/whole-job.ts';
+import { inWrittenVersion } from '../planning/written-version.ts';
 import type { Subject, Workspace } from '../workspace.ts';
 import { deleteAction } from './delete.ts';
 
@@ -125,7 +126,7 @@ async function planResubmit(workspace: Workspace, ref: ObjectRef, options: Resub
     action: 'resubmit',
     outcome: 'copied',
     changes: changesBetween(clean, desired),
-    steps: [{ do: 'create-copy', object }],
+    steps: [{ do: 'create-copy', object: await inWrittenVersion(workspace, subject, object) }],
     forecast: { pods: podForecast([], 'kept'), quota: [], claims: { kept: [], lost: [] }, job: refOf(object), start },
     effects: effects.filter((effect) => typeof effect === 'string'),
     warnings: warnings.filter((warning) => typeof warning === 'string'),

@@ -6,6 +6,7 @@ import { ApiError, hasStatus } from '../../cluster/errors.ts';
 import { resourcePath } from '../../cluster/paths.ts';
 import type { Request } from '../../cluster/transport.ts';
 import { FIELD_MANAGER } from '../../kube/managed-fields.ts';
+import { apiVersionOf, splitApiVersion } from '../../kube/metadata.ts';
 import type { Propagation } from '../../store/stored-plan.ts';
 import { ConflictError, type Plan } from '../plan.ts';
 
@@ -50,9 +51,10 @@ export class JobWriter {
   }
 
   create(object: JsonObject): Promise<JsonObject> {
+    const { version } = splitApiVersion(apiVersionOf(object));
     return this.#send({
       method: 'POST',
-      path: resourcePath(this.plan.endpoint, this.plan.object.namespace),
+      path: resourcePath({ ...this.plan.endpoint, version }, this.plan.object.namespace),
       body: object,
     });
   }

@@ -30,6 +30,7 @@ import { undeletableWarning, UNREADABLE_WORKLOAD_WARNING, workloadAmong } from '
 import { planReadmission, type Readmission } from './readmission.ts';
 import { freshMetadata } from './fresh-metadata.ts';
 import { allowedAmong, uidsOf } from './release.ts';
+import { inWrittenVersion } from './written-version.ts';
 
 export interface Remains {
   children: readonly Child[];
@@ -104,7 +105,7 @@ export async function planCreation(
   const relink = children.length > 0 && ({ do: 'relink-children' } as const);
   const steps: (Step | false | undefined)[] = [
     keepsQueuedPods && { do: 'pin-pods' },
-    { do: 'create', object: queued?.object ?? ready, podLimit },
+    { do: 'create', object: await inWrittenVersion(workspace, subject, queued?.object ?? ready), podLimit },
     restoresStatus && { do: 'restore-status', status },
     !keepsQueuedPods && relink,
     released.length > 0 && { do: 'release-quota', uids: uidsOf(released) },
