@@ -91,6 +91,9 @@ export function allPodsOf(job: Job): JsonObject[] {
   return [...job.pods.map(({ raw }) => raw), ...job.nested.filter((nested) => !isCopy(nested)).flatMap(allPodsOf)];
 }
 
+/** A maker has no pods, so its newest run that has some stands for it. */
+export const latestRunOf = (job: Job): Job => job.runs.find((run) => allPodsOf(run).length > 0) ?? job;
+
 export const ancestorsOf = ({ parent }: Job): Job[] => (parent ? [parent, ...ancestorsOf(parent)] : []);
 export const withNested = (job: Job): Job[] => [job, ...job.nested.flatMap(withNested)];
 export const outermostOf = (job: Job): Job => ancestorsOf(job).at(-1) ?? job;

@@ -21,7 +21,7 @@ export interface CulpritLines {
 export async function culpritLinesOf(job: Job, context: Context): Promise<CulpritLines> {
   const { findings, ignored, skipped } = await diagnose(context);
   const jobs = withNested(job);
-  const finding = [...findings, ...ignored].find(
+  const finding = [...findings.flatMap((one) => one.inRuns ?? one), ...ignored].find(
     ({ culprits, object }) => culprits && jobs.some(({ ref }) => ref === object),
   );
   const logs = containerLogsOf(job);

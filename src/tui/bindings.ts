@@ -39,7 +39,7 @@ function suits(action: Action, item: Item | undefined): boolean {
   if (action === fixAction) return findings.some(({ fix, object }) => fix && object === item?.ref);
   if (action === resubmitAction) return job.state === 'Failed' || findings.some(({ outlook }) => outlook === 'retry');
   if (action === resumeAction) return job.state === 'Suspended' && !isQueued;
-  return action === suspendAction && (job.state === 'Running' || isQueued);
+  return action === suspendAction && (job.state === 'Running' || job.state === 'Scheduled' || isQueued);
 }
 
 /** The most important first, as the footer drops what does not fit. */

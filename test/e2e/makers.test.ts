@@ -5,6 +5,7 @@ import { ensureNamespace, markRunning, podsIn } from '../../scripts/harness/repl
 import { mljob, mljobJson } from '../../scripts/harness/run.ts';
 import { waitFor } from '../../scripts/harness/wait.ts';
 import { collectorCaughtUp } from '../support/repairs.ts';
+import { openScreen } from '../support/screen.ts';
 
 let plane, api;
 beforeAll(async () => ({ api } = plane = await startControlPlane({ controllers: ['cronjob'] })));
@@ -28,6 +29,7 @@ async function scheduled(namespace) {
   const seen = new Set();
   const stage = {
     maker,
+    options,
     run: (...args) => mljob([...args, '-n', namespace], options),
     json: (...args) => mljobJson([...args, '-n', namespace], options),
     pods: () => podsIn(api, namespace),
@@ -63,6 +65,14 @@ test('a fault in two runs is reported once, and the printed command fixes the ne
   }
   const { findings } = await stage.json('doctor');
   expect(findings).toMatchObject([{ object: { kind: 'CronJob' }, affected: [{ kind: 'Job' }, { kind: 'Job' }] }]);
+  expect((await stage.run('logs', 'cronjob/nightly', '--culprit')).stderr).toMatch(/OOMKilled/);
+  const ui = await openScreen({ namespace: 'stamped', options: stage.options });
+  try {
+    await ui.press('/', ...'cronjob', '\r', 'l');
+    await ui.sees(/Culprit nightly-\d+-/);
+  } finally {
+    await ui.close();
+  }
   const setting = /--set '(.*?)'/.exec(findings[0].commands[0])[1];
   expect(await stage.run('fix', 'cronjob/nightly', '--set', setting, '--yes')).toMatchObject({ status: 0 });
   await stage.fallDue();
@@ -95,7 +105,7 @@ test('suspend stops new runs and leaves the one at work; resume starts the misse
 });
 
 test('--against-cluster judges a maker as its runs would be, and lets it be applied again', async () => {
-  const { maker, json } = await scheduled('submitted');
+  const { maker, json, run } = await scheduled('submitted');
   const check = async (fields) => {
     const spec = structuredClone(maker.spec);
     Object.assign(spec.jobTemplate.spec.template.spec, fields.pod);
@@ -111,6 +121,9 @@ test('--against-cluster judges a maker as its runs would be, and lets it be appl
     return [starts, ...others.map(({ rule, path }) => `${rule} ${path}`)];
   };
   expect(await check({})).toEqual([[]]);
+  expect((await run('doctor', '-f', `${plane.directory}/maker.json`, '--against-cluster')).stdout).toContain(
+    'Whether the runs of CronJob',
+  );
   expect(await check({ own: { schedule: '0 25 * * *' } })).toEqual([[], 'job-refused /spec/schedule']);
   expect(await check({ pod: { priorityClassName: 'absent' } })).toEqual([
     [],

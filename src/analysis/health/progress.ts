@@ -40,6 +40,7 @@ export type UnknownReason =
   | 'nothing-running'
   | 'reported-unhealthy'
   | 'schedule-unproven'
+  | 'last-run-failed'
   | 'last-run-unproven';
 
 /** `forMs` is infinite where no object has a time. `job` is the nested job, if the verdict is one of those. */
@@ -147,9 +148,8 @@ function judgeSchedule(job: Job, inventory: Inventory): JobProgress {
   if (complaintsAbout(job).length > 0) return unknown('reported-unhealthy');
   if (punctualityOf(job, inventory).verdict !== 'on-time') return unknown('schedule-unproven');
   const [last] = job.runs;
-  return last && (last.state === 'Failed' || progressOf(last, inventory) !== PROVEN)
-    ? unknown('last-run-unproven')
-    : PROVEN;
+  if (last?.state === 'Failed') return unknown('last-run-failed');
+  return last && progressOf(last, inventory) !== PROVEN ? unknown('last-run-unproven') : PROVEN;
 }
 
 function countRole(

@@ -4,13 +4,14 @@ import { EXIT } from '../../base/errors.ts';
 import { count } from '../../base/text/phrases.ts';
 import { readLogFile } from '../../files/log-file.ts';
 import { type Context, outermost } from '../../inventory/inventory.ts';
+import { submittedJobs } from '../../inventory/submitted.ts';
 import { documentLines, jsonLines } from '../../output/document.ts';
 import { findingsJson } from '../../output/findings-json.ts';
 import { findingsReport, findingsSummary, foldedReport } from '../../output/findings-text.ts';
 import { logMatchesReport, logMatchJson } from '../../output/log-matches.ts';
 import { sarifLog } from '../../output/sarif.ts';
 import { skippedLines } from '../../output/skipped.ts';
-import { startLines } from '../../output/start-text.ts';
+import { makerLines, startLines } from '../../output/start-text.ts';
 import { guardAdvice } from '../../repair/guard/advice.ts';
 import { diagnose, type Diagnosis, unprovenJobs } from '../../rules/engine/diagnose.ts';
 import { chooseRules } from '../../rules/engine/registry.ts';
@@ -78,6 +79,7 @@ export async function runDoctor({ words, flags, terminal }: DoctorInvocation): P
       const report = flags['all-namespaces'] && targets.length === 0 ? foldedReport : findingsReport;
       terminal.print(report(findings, inventory.source.now, terminal.style));
       terminal.print(startLines(starts, terminal.style));
+      if (judgesStart) terminal.print(makerLines(submittedJobs(inventory), terminal.style));
       terminal.print([findingsSummary(findings, ignored.length, checked, skipped.length === 0)]);
       terminal.print(guardAdvice(findings, inventory));
     }

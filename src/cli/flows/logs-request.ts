@@ -11,7 +11,7 @@ import {
   type LogRange,
 } from '../../inventory/container-logs.ts';
 import { namedJobs, type Inventory, type Query } from '../../inventory/inventory.ts';
-import { allPodsOf, type Job, withNested } from '../../inventory/job.ts';
+import { type Job, latestRunOf, withNested } from '../../inventory/job.ts';
 import { jobArguments } from '../../inventory/selection.ts';
 import { parseDuration } from '../../kube/duration.ts';
 import { describeRef } from '../../kube/metadata.ts';
@@ -72,8 +72,7 @@ export const doctorCommand = ({ query }: Inventory, { ref }: Job): string =>
 
 export function namedJob(inventory: Inventory): Job {
   const [named] = namedJobs(inventory);
-  // A maker has no pods, so its newest run that has some stands for it.
-  const job = named?.runs.find((run) => allPodsOf(run).length > 0) ?? named;
+  const job = named && latestRunOf(named);
   if (!job) throw usageError('logs', 'name the job whose logs to show');
   if (job.podsKnown) return job;
   throw new UserError(

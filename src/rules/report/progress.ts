@@ -24,7 +24,8 @@ export const UNKNOWN_REASONS: Record<UnknownReason, string> = {
   'nothing-running': 'no pod is running',
   'reported-unhealthy': 'its status reports a problem',
   'schedule-unproven': 'not known to be on schedule',
-  'last-run-unproven': 'its last run is not healthy',
+  'last-run-failed': 'its last run failed',
+  'last-run-unproven': 'its last run is not known to be healthy',
 };
 
 export const POD_STATES: Record<PodState, string> = {

@@ -8,7 +8,7 @@ import { Quoter } from '../../base/text/quoter.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
 import { SourceFile } from '../../files/source-file.ts';
 import { Evidence } from '../../inventory/evidence.ts';
-import type { Job } from '../../inventory/job.ts';
+import { type Job, latestRunOf } from '../../inventory/job.ts';
 import { isTerminating, kindOf, nameOf, ownersOf } from '../../kube/metadata.ts';
 import { gpusOf, isPodReady, phaseOf } from '../../kube/pods.ts';
 import { descriptionReport } from '../../output/description-text.ts';
@@ -147,7 +147,7 @@ function tabLines(
     case 'Findings':
       return findingsTab(summary, overview.context.inventory.source.now, style);
     case 'Pod diff': {
-      const lines = jobDiffLines(podDiffOf(job, overview.context), style);
+      const lines = jobDiffLines(podDiffOf(latestRunOf(job), overview.context), style);
       return lines.length > 0
         ? lines
         : [`  The pods have all that ${job.written ? 'was written' : 'the stored job asks for'}.`];

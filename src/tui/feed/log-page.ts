@@ -16,6 +16,7 @@ import {
   type OnTrouble,
 } from '../../inventory/container-logs.ts';
 import type { Inventory } from '../../inventory/inventory.ts';
+import { latestRunOf } from '../../inventory/job.ts';
 import { jobArguments } from '../../inventory/selection.ts';
 import { nameOf } from '../../kube/metadata.ts';
 import { LogPrinter } from '../../output/logs/printer.ts';
@@ -41,10 +42,11 @@ interface Setting {
 }
 
 export async function logPage(
-  { job, findings }: JobSummary,
+  summary: JobSummary,
   { log: wanted, columns }: PageRequest,
   { cluster, inventory, style }: Setting,
 ): Promise<Page & { refreshMs?: number }> {
+  const [job, findings] = [latestRunOf(summary.job), summary.findings];
   const all = containerLogsOf(job).filter((log) => isWanted(log, {}));
   if (all.length === 0)
     return { lines: [job.podsKnown ? '  The job has no pods, so it has no logs.' : "  The job's pods were not read."] };
