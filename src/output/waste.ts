@@ -43,10 +43,11 @@ function reasonText({ cause, job, pods, holder }: WasteRow): string {
 const roundedHours = (hours: number): string => hours.toFixed(hours < 10 ? 1 : 0);
 const holdsQuota = ({ cause }: WasteRow): boolean => cause.reason === 'quota-without-pods';
 
-function summaryOf({ rows, namespace, arePodsCounted, skipped }: GpuWaste): string {
+function summaryOf({ rows, namespace, arePodsCounted, graceMs, skipped }: GpuWaste): string {
   const where = namespace ? ` in namespace ${namespace}` : '';
   if (!arePodsCounted) return `What is wasted${where} is not known, as the pods could not be read.`;
-  if (rows.length === 0) return `Found no waste${where}${skipped.length > 0 ? ', among what could be read' : ''}.`;
+  if (rows.length === 0)
+    return `Found no waste${where}${skipped.length > 0 ? ', among what could be read' : ''}. What is stuck counts after ${formatAge(graceMs)}.`;
   const [gpus, quota] = [false, true].map((isQuota) =>
     sum(rows.map((row) => (holdsQuota(row) === isQuota ? row.gpus : 0))),
   );

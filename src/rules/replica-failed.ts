@@ -40,7 +40,10 @@ export const replicaFailed: Rule = {
       const late = lateChainOf(chain, context);
       if (late?.origin.type === 'late') return lateReplicaReport({ ...late, origin: late.origin }, context);
       const report = failedReplicaReport(chain, context.inventory);
-      return withLogDiagnosis({ ...report, ...attributeByStatus(chain.job, chain.origin) }, chain, context);
+      const attribution = attributeByStatus(chain.job, chain.origin);
+      // `list` shows the brief without the confidence.
+      const brief = attribution?.confidence === 'low' ? `${report.brief}, maybe a victim` : report.brief;
+      return withLogDiagnosis({ ...report, ...attribution, brief }, chain, context);
     }),
     ...chainsFrom('late', context)
       .filter((chain) => chain.origin.crashes.length > 0)

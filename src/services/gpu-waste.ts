@@ -1,6 +1,7 @@
 // What holds GPUs or quota in vain, each with the command that deals with it.
 import { ownerRequests } from '../analysis/orphans/ownership.ts';
 import { releasedReservationRequests } from '../analysis/orphans/released-reservations.ts';
+import { GRACE_MS } from '../analysis/scheduling/waiting.ts';
 import { allocationOf, allocationRequests } from '../analysis/usage/allocation.ts';
 import { isWholeGpu, wholeGpusIn } from '../analysis/usage/gpu-counts.ts';
 import { type Waste, wasteOf } from '../analysis/usage/waste.ts';
@@ -27,6 +28,8 @@ export interface GpuWaste {
   namespace: string | undefined;
   rows: WasteRow[];
   arePodsCounted: boolean;
+  /** How long something may be stuck before it counts. */
+  graceMs: number;
   skipped: Skipped[];
 }
 
@@ -79,7 +82,7 @@ export async function gpuWaste(context: Context): Promise<GpuWaste> {
   }));
   const orphans = isUnfiltered(inventory) ? [] : [{ what: 'orphans', reason: 'a kind or label is named' }];
   return {
-    ...{ rows, namespace: inventory.query.namespace, arePodsCounted: allocation.arePodsCounted },
+    ...{ rows, namespace: inventory.query.namespace, arePodsCounted: allocation.arePodsCounted, graceMs: GRACE_MS },
     skipped: [...usageGaps(context, allocation, requests), ...orphans],
   };
 }

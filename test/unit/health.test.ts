@@ -145,7 +145,7 @@ const BREAKAGES = {
   },
 };
 
-test.each(HEALTHY.filter(({ flags }) => flags.length === 0))('no broken job of $name is OK', async ({ name }) => {
+test.each(HEALTHY)('no broken job of $name is OK', async ({ name }) => {
   const objects = recording(name);
   const cases = (await rowsOf(objects))
     .filter(({ health }) => health === 'healthy')
@@ -164,4 +164,10 @@ test.each(HEALTHY.filter(({ flags }) => flags.length === 0))('no broken job of $
     }),
     { seed: 14, numRuns: 25 },
   );
+});
+
+test('doctor tells the owner of a new job when to look again', async () => {
+  const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [pytorch(2, {}, 1), pod(0, { minutes: 1 })] });
+  const { output } = await mljob(['doctor', '-f', '-', '--now', minutesAgo(0)], { input });
+  expect(output.replace(/\s+/g, ' ')).toContain('that is judged after 5m, so check again');
 });

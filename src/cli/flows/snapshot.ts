@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import manifest from '../../../package.json' with { type: 'json' };
 import { EXIT } from '../../base/errors.ts';
 import { checkDestination, writeSnapshot } from '../../files/snapshot-file.ts';
@@ -16,6 +17,7 @@ export async function runSnapshot(invocation: SnapshotInvocation): Promise<numbe
   const path = flags.to;
   if (!path || path === '-') throw usageError('snapshot', 'name the file to write, as in --to case.jsonl.gz');
   await checkDestination(path);
+  const replaces = existsSync(path);
   return withCluster(invocation, async (cluster) => {
     const { inventory } = await scanCluster(invocation, cluster, await queryFor(invocation, cluster));
     const taking = takeSnapshot(inventory, {
@@ -25,7 +27,7 @@ export async function runSnapshot(invocation: SnapshotInvocation): Promise<numbe
     });
     const taken = await terminal.withProgress(() => 'Gathering evidence...', taking);
     const bytes = await writeSnapshot(path, taken.snapshot);
-    terminal.print(snapshotReport(taken, { path, bytes }, terminal.style));
+    terminal.print(snapshotReport(taken, { path, bytes, replaces }, terminal.style));
     terminal.notice([
       ...changedFindingsNotice(taken, terminal.noticeStyle),
       ...skippedLines(taken.skipped, terminal.noticeStyle),

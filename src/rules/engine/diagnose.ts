@@ -1,6 +1,7 @@
 import { progressOf } from '../../analysis/health/progress.ts';
+import { GRACE_MS } from '../../analysis/scheduling/waiting.ts';
 import { groupBy } from '../../base/collections.ts';
-import { listed } from '../../base/text/phrases.ts';
+import { formatAge, listed } from '../../base/text/phrases.ts';
 import type { Skipped } from '../../inventory/evidence.ts';
 import { type Context, type Inventory, outermost } from '../../inventory/inventory.ts';
 import { withNested } from '../../inventory/job.ts';
@@ -39,12 +40,12 @@ export function unprovenJobs(inventory: Inventory, findings: readonly Finding[])
     affected?.forEach((ref) => explained.add(ref));
   const gaps = outermost(inventory).flatMap((job) => {
     // The runs of a maker speak for themselves.
-    const reason =
-      job.stored &&
-      (!job.kind.makes || inventory.query.selection.kindsNamed) &&
-      describeUnproven(progressOf(job, inventory));
-    const isExplained = withNested(job).some(({ ref }) => explained.has(ref));
-    return reason && !isExplained ? { job, reason } : [];
+    const progress =
+      job.stored && (!job.kind.makes || inventory.query.selection.kindsNamed) && progressOf(job, inventory);
+    const reason = progress && describeUnproven(progress);
+    if (!reason || withNested(job).some(({ ref }) => explained.has(ref))) return [];
+    const isEarly = 'isLate' in progress && !progress.isLate;
+    return { job, reason: isEarly ? `${reason}; that is judged after ${formatAge(GRACE_MS)}, so check again` : reason };
   });
   return [...groupBy(gaps, ({ reason }) => reason)].map(([reason, same]) => ({
     what: `the health of ${listed(same.map(({ job }) => describeRef(job.ref)))}`,
