@@ -22,6 +22,9 @@ import {
   UnknownAlias,
 } from './limits.ts';
 
+/** The parser makes garbage faster than any other pass. */
+const GARBAGE_PAUSE_MS = 30;
+
 export interface YamlTree {
   root: Node | null;
   /** The node that an alias stands for; any other node is its own. */
@@ -125,7 +128,7 @@ function* tokens(text: string): Generator<CST.Token> {
   for (const lexeme of new Lexer().lex(text)) {
     const limit = 2 * count > parser.offset ? MAX_DENSE_TOKENS : MAX_YAML_TOKENS;
     if (!MARKERS.includes(lexeme) && ++count > limit) throw tooManyTokens(limit);
-    paceGarbage();
+    paceGarbage(GARBAGE_PAUSE_MS);
     yield* parser.next(lexeme);
     if (parser.stack.length > MAX_NESTING + 2) throw tooDeep(parser.offset);
   }
