@@ -20,33 +20,33 @@ spec:
           os: linux
           arch: amd64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-linux-amd64.tar.gz
-      sha256: 790b1324c3d2126cb0d84bca91eaf0b1babd00d01919ed39d1ab930a30491c4b
+      sha256: 6d85edc63e04e7fb1e5910978bf04f04f475667d5d3e1ebd376bf49ad6236956
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: linux
           arch: arm64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-linux-arm64.tar.gz
-      sha256: 255dc6330b267a6439f73b94b055258e5835d6c961e03cb221621d11c623ba44
+      sha256: 47db472e0985f4cb34c7bcd25706624b6461efd234674687361a88e8a62c5c96
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: darwin
           arch: amd64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-darwin-amd64.tar.gz
-      sha256: efdef8501df3a2fc9e693167f2a037ef1e60179d0e71e16df3bc974d28dd6a8c
+      sha256: 6ac79b3f057071322f5616014941cc776babd936b36f9168b7a7eff275cd179d
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: darwin
           arch: arm64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-darwin-arm64.tar.gz
-      sha256: 26b9aac7582d9aac6ade168624b4f6a9feee4ded7716c4accdaf32ab7f235c74
+      sha256: 8474c74cf47107a9a9a276a7ffa4b702af0b78211d37c555d400b0c7eaf15741
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: windows
           arch: amd64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-windows-amd64.tar.gz
-      sha256: 6bad6318f79eda26436c424281094ae16214859f8f9e5eee81e35c2067231ee1
+      sha256: 436a33957946d8236661695207cdf294fc4964ee32c7a55d6fb207bb08200ab7
       bin: kubectl-mljob.exe
