@@ -20,33 +20,33 @@ spec:
           os: linux
           arch: amd64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-linux-amd64.tar.gz
-      sha256: 6d85edc63e04e7fb1e5910978bf04f04f475667d5d3e1ebd376bf49ad6236956
+      sha256: 4060f9cd6666ea8a3433b2ef6275ede43aed21f1388e2213480da99b37e0ac6c
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: linux
           arch: arm64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-linux-arm64.tar.gz
-      sha256: 47db472e0985f4cb34c7bcd25706624b6461efd234674687361a88e8a62c5c96
+      sha256: 0bdde66270b4821bdde50adffe5271bfc3dfdecb7a2f241112b9d690f842f21a
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: darwin
           arch: amd64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-darwin-amd64.tar.gz
-      sha256: 6ac79b3f057071322f5616014941cc776babd936b36f9168b7a7eff275cd179d
+      sha256: 95f53c3f079d6e8998d3b73cd4ffd7f26af01772ae556e47f36a487c93340a32
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: darwin
           arch: arm64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-darwin-arm64.tar.gz
-      sha256: 8474c74cf47107a9a9a276a7ffa4b702af0b78211d37c555d400b0c7eaf15741
+      sha256: 66772d2b07d154c47bb533e41cb66c6494d1af5a9e2d1e802dad7b3ff4675520
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: windows
           arch: amd64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-windows-amd64.tar.gz
-      sha256: 436a33957946d8236661695207cdf294fc4964ee32c7a55d6fb207bb08200ab7
+      sha256: d543705b1a25dfc657c2cf9130f122fe834cf42b875f8cb831e204e1c374dca5
       bin: kubectl-mljob.exe

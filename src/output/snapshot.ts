@@ -1,8 +1,7 @@
-import { groupBy, uniqueBy } from '../base/collections.ts';
 import { count, listed } from '../base/text/phrases.ts';
 import { shellCommand } from '../base/text/shell.ts';
 import type { StoredHeader } from '../files/snapshot-format.ts';
-import { describeRef, kindOf, namespaceOf, refOf } from '../kube/metadata.ts';
+import { describeRef, kindOf, namespaceOf } from '../kube/metadata.ts';
 import type { TakenSnapshot } from '../services/take-snapshot.ts';
 import type { RedactedPlace } from '../sources/snapshot/redact.ts';
 import { paragraph } from './layout.ts';
@@ -35,17 +34,12 @@ export function snapshotReport(
   const all = [...objects, ...answers.flatMap(({ items, value }) => (value ? [value] : items))];
   const namespaces = [...new Set(all.flatMap((object) => namespaceOf(object) ?? []))].sort();
   const others = namespaces.filter((namespace) => header.namespace !== null && namespace !== header.namespace);
-  const kinds = [
-    ...groupBy(
-      uniqueBy(all.filter(kindOf), (object) => describeRef(refOf(object))),
-      kindOf,
-    ),
-  ].map(([kind, { length }]) => `${kind} (${length})`);
+  const kinds = [...new Set(all.map(kindOf))].filter(Boolean).sort();
   const read = logs.filter(({ reason }) => reason === null).length;
   const places = PLACE_NOUNS.flatMap(([place, noun]) => (taken.places[place] ? count(taken.places[place], noun) : []));
   const sentences = [
     `Wrote ${file.path} (${sizeOf(file.bytes)}), a snapshot of ${snapshotScope(header)}${file.replaces ? ', over an earlier one' : ''}.`,
-    `It has ${count(taken.jobs, 'job')}, ${header.hasLogs ? `the last lines of ${count(read, 'log')}` : 'no logs'}, and what was read to judge them: ${listed(kinds, 12)}.` +
+    `It has ${count(taken.jobs, 'job')}, ${header.hasLogs ? `the last lines of ${count(read, 'log')}` : 'no logs'}, and the objects that were read to judge them, of kind ${listed(kinds, 12)}.` +
       (others.length > 0 ? ` Some are from other namespaces: ${listed(others, 8)}.` : ''),
     header.redactedValues > 0
       ? `Redacted ${count(header.redactedValues, 'credential')}, in ${listed(places, places.length)}. No Secret's data was read.`
