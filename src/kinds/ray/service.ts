@@ -5,7 +5,7 @@ import { phaseOf } from '../../kube/pods.ts';
 import { type EditRule, suspends } from '../editing.ts';
 import { type Complaint, variant } from '../kind.ts';
 import { requires } from '../shared/crd-rules.ts';
-import { clusterProfile, clusterRoles, groupProblems, ownName, rayKind } from './ray.ts';
+import { clusterProfile, clusterRoles, groupProblems, ownName, rayKind } from './cluster.ts';
 import { RAY_RULES, RAY_SERVICE_TYPE } from './types.ts';
 
 const CLUSTER_SPEC = ['spec', 'rayClusterConfig'];

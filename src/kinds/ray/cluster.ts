@@ -1,31 +1,19 @@
 import { itemsAt, type Path } from '../../base/json/path.ts';
-import { at, type JsonObject, numberAt, objectAt, stringAt, stringsAt } from '../../base/json/value.ts';
+import { at, type JsonObject, numberAt, stringAt, stringsAt } from '../../base/json/value.ts';
 import { trueCondition } from '../../kube/conditions.ts';
-import { annotationOf, labelOf, namespaceOf } from '../../kube/metadata.ts';
-import { named } from '../../kube/resources.ts';
+import { labelOf } from '../../kube/metadata.ts';
 import { isManagedBy } from '../batch/job.ts';
 import { type EditRule, suspends } from '../editing.ts';
-import {
-  type JobKind,
-  type JobState,
-  type OperatorProfile,
-  type Overwrite,
-  type Problem,
-  type Role,
-  type SharedSource,
-  variant,
-} from '../kind.ts';
+import { type JobKind, type OperatorProfile, type Overwrite, type Problem, type Role, variant } from '../kind.ts';
 import { requires } from '../shared/crd-rules.ts';
 import { nameProblems } from '../shared/names.ts';
 import { reservedKeys } from '../shared/overwrites.ts';
 import { unwatchedNamespace } from '../shared/scope.ts';
-import { Composition, replicaCount, times } from '../shared/templates.ts';
-import { entrypointProblems } from './entrypoint.ts';
-import { explainRayJobFailure, keepRayPods } from './outcome.ts';
-import { RAY_CLUSTER_TYPE, RAY_JOB_RENAMED, RAY_JOB_RULES, RAY_JOB_TYPE, RAY_RULES } from './types.ts';
+import { replicaCount, times } from '../shared/templates.ts';
+import { RAY_CLUSTER_TYPE, RAY_RULES } from './types.ts';
 
-const [HEAD, SUBMITTER] = ['headgroup', 'submitter'];
-const CLUSTER_SPEC = ['spec', 'rayClusterSpec'];
+export const [HEAD, SUBMITTER] = ['headgroup', 'submitter'];
+export const CLUSTER_SPEC = ['spec', 'rayClusterSpec'];
 /** Where a RayCluster, a RayJob and a RayService have it. */
 const CLUSTER_SPECS = [['spec'], CLUSTER_SPEC, ['spec', 'rayClusterConfig']];
 
@@ -51,20 +39,6 @@ export function clusterRoles(job: JsonObject, spec: Path): Role[] {
   return [{ name: HEAD, template: [...spec, 'headGroupSpec', 'template'], replicas: 1 }, ...workers];
 }
 
-function jobRoles(job: JsonObject): Role[] {
-  const roles = clusterRoles(job, CLUSTER_SPEC);
-  if ((at(job, 'spec', 'submissionMode') ?? 'K8sJobMode') !== 'K8sJobMode') return roles;
-  const template = ['spec', 'submitterPodTemplate'];
-  const byDefault = at(job, ...template) ? {} : { composed: new Composition(job), partial: true };
-  return [...roles, { name: SUBMITTER, template, replicas: 0, onDemand: true, ...byDefault }];
-}
-
-function selectedCluster(job: JsonObject): SharedSource[] {
-  const requiredBy = ['spec', 'clusterSelector', 'ray.io/cluster'];
-  const name = stringAt(job, ...requiredBy);
-  return name ? [{ resource: named('RayCluster', 'ray.io'), namespace: namespaceOf(job), name, requiredBy }] : [];
-}
-
 function roleOf(pod: JsonObject, roles: readonly Role[]): Role | undefined {
   const type = labelOf(pod, 'ray.io/node-type');
   if (type === undefined) return roles.findLast(({ name }) => name === SUBMITTER);
@@ -80,41 +54,6 @@ export function groupProblems(job: JsonObject, spec: Path): Problem[] {
       summary: 'minReplicas is above maxReplicas.',
       remedy: 'Lower minReplicas, or raise maxReplicas.',
     }));
-}
-
-function jobProblems(job: JsonObject): Problem[] {
-  const spec = objectAt(job, 'spec');
-  const selects = Object.keys(objectAt(spec, 'clusterSelector')).length > 0;
-  const needingShutdown = ['suspend', 'ttlSecondsAfterFinished'].filter(
-    (field) => spec[field] && !spec.shutdownAfterJobFinishes,
-  );
-  const problems = [
-    ...needingShutdown.map((field) => ({
-      path: ['spec', field],
-      summary: `KubeRay rejects ${field} without shutdownAfterJobFinishes.`,
-      remedy: `Set spec.shutdownAfterJobFinishes to true, or remove ${field}.`,
-      fix: { path: ['spec', 'shutdownAfterJobFinishes'], value: true },
-    })),
-    !selects &&
-      !spec.rayClusterSpec && {
-        path: CLUSTER_SPEC,
-        summary: 'The job has no cluster to run on.',
-        remedy: 'Set rayClusterSpec or clusterSelector.',
-      },
-    selects &&
-      !at(spec, 'clusterSelector', 'ray.io/cluster') && {
-        path: ['spec', 'clusterSelector'],
-        summary: 'KubeRay finds the cluster by the key ray.io/cluster alone, which this selector lacks.',
-        remedy: 'Write ray.io/cluster: NAME, with the name of the RayCluster.',
-      },
-    selects &&
-      spec.suspend === true && {
-        path: ['spec', 'suspend'],
-        summary: 'A job with a clusterSelector cannot be suspended.',
-        remedy: 'Remove suspend.',
-      },
-  ];
-  return problems.filter((problem) => problem !== false);
 }
 
 export const ownName = (job: JsonObject, what: string, maxLength: number): Problem[] =>
@@ -231,72 +170,6 @@ export const clusterProfile: OperatorProfile = {
   },
 };
 
-/** With GCS fault tolerance, a new head reads the cluster's state from Redis. */
-const survivesHead = (job: JsonObject): boolean =>
-  !!at(job, ...CLUSTER_SPEC, 'gcsFaultToleranceOptions') || annotationOf(job, 'ray.io/ft-enabled') === 'true';
-
-const JOB_STATES = new Map<string | undefined, JobState>([
-  ['Initializing', 'Created'],
-  ['Waiting', 'Created'],
-  ['Running', 'Running'],
-  ['Retrying', 'Restarting'],
-  ['Suspending', 'Suspended'],
-  ['Suspended', 'Suspended'],
-  ['Failed', 'Failed'],
-  ['ValidationFailed', 'Failed'],
-]);
-
-const rayJobProfile: OperatorProfile = variant(clusterProfile, {
-  decoding: {
-    type: RAY_JOB_TYPE,
-    crdRules: RAY_JOB_RULES,
-    renamed: RAY_JOB_RENAMED,
-    crdDefaults: [{ path: ['spec', 'submissionMode'], since: [1, 1], otherwise: 'may create no submitter' }],
-    validate: (job) => [
-      ...ownName(job, 'RayJob', 47),
-      ...groupProblems(job, CLUSTER_SPEC),
-      ...jobProblems(job),
-      ...entrypointProblems(job, CLUSTER_SPEC),
-    ],
-  },
-  detection: { labels: { job: 'ray.io/originated-from-cr-name' } },
-  pods: {
-    nests: ['RayCluster'],
-    ownsNestedPods: true,
-    creates: ['RayCluster', 'Service'],
-    roles: jobRoles,
-    requires: selectedCluster,
-    podsDue: (job, { name }) =>
-      name === SUBMITTER ? Number(at(job, 'status', 'jobDeploymentStatus') === 'Running') : undefined,
-    peers: (job) => ({ needs: 'leader', leaders: [HEAD], irreplaceable: survivesHead(job) ? undefined : 'leader' }),
-  },
-  status: {
-    endFields: ['endTime'],
-    explainFailure: explainRayJobFailure,
-    keepPods: keepRayPods,
-    awaitsStart: (job) => at(job, 'status', 'jobStatus') === 'PENDING',
-    retries: (job) => ({
-      count: Math.max(
-        0,
-        (numberAt(job, 'status', 'failed') ?? 0) - Number(at(job, 'status', 'jobDeploymentStatus') === 'Failed'),
-      ),
-      limit: numberAt(job, 'spec', 'backoffLimit'),
-    }),
-    finalizers: { 'ray.io/rayjob-finalizer': 'stops the job on its Ray cluster' },
-    state(job) {
-      const deployment = stringAt(job, 'status', 'jobDeploymentStatus');
-      if (deployment === 'Complete')
-        return ['FAILED', 'STOPPED'].includes(stringAt(job, 'status', 'jobStatus') ?? '') ? 'Failed' : 'Succeeded';
-      return JOB_STATES.get(deployment) ?? (at(job, 'spec', 'suspend') === true ? 'Suspended' : 'Pending');
-    },
-  },
-  editing: {
-    templates: 'ignored',
-    fields: { '/spec/suspend': suspends, '/spec/rayClusterSpec': 'ignored', '/spec/entrypoint': 'ignored' },
-    suspend: ['spec', 'suspend'],
-  },
-});
-
 export const rayKind = (kind: string, profile: OperatorProfile): JobKind => ({
   ...{ kind, group: 'ray.io', plural: `${kind.toLowerCase()}s` },
   profiles: [
@@ -306,4 +179,3 @@ export const rayKind = (kind: string, profile: OperatorProfile): JobKind => ({
 });
 
 export const rayCluster = rayKind('RayCluster', clusterProfile);
-export const rayJob = rayKind('RayJob', rayJobProfile);
