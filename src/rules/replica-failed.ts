@@ -1,5 +1,6 @@
 import { chainsFrom } from '../analysis/failures/chain.ts';
 import type { Chain } from '../analysis/failures/origin.ts';
+import { peersOfJob } from '../analysis/failures/peers.ts';
 import { isSuperseded } from '../analysis/failures/replicas.ts';
 import { hasNoReadableLog, logPlanOf, MAX_SURVEY_LOGS } from '../analysis/ranks/rank-logs.ts';
 import { hasFailed, lateChainOf, logDiagnosisRequests, logDiagnosesIn } from '../analysis/ranks/diagnose-logs.ts';
@@ -42,7 +43,8 @@ export const replicaFailed: Rule = {
       const report = failedReplicaReport(chain, context.inventory);
       const attribution = attributeByStatus(chain.job, chain.origin);
       // `list` shows the brief without the confidence.
-      const brief = attribution?.confidence === 'low' ? `${report.brief}, maybe a victim` : report.brief;
+      const mayBeVictim = attribution?.confidence === 'low' && !!peersOfJob(chain.job);
+      const brief = mayBeVictim ? `${report.brief}, maybe a victim` : report.brief;
       return withLogDiagnosis({ ...report, ...attribution, brief }, chain, context);
     }),
     ...chainsFrom('late', context)

@@ -171,3 +171,18 @@ test('doctor tells the owner of a new job when to look again', async () => {
   const { output } = await mljob(['doctor', '-f', '-', '--now', minutesAgo(0)], { input });
   expect(output.replace(/\s+/g, ' ')).toContain('that is judged after 5m, so check again');
 });
+
+const FAILED = { conditions: [{ type: 'Failed', status: 'True' }] };
+
+test.each([
+  ['PyTorchJob', { ...pytorch(2), status: FAILED }, true],
+  ['Job that was retried', batch({}, FAILED), false],
+])('only a pod with peers may be a victim: a %s', async (_, job, isGuess) => {
+  const pods = [0, 1].map((index) => {
+    const failed = pod(index, { phase: 'Failed' });
+    const state = { terminated: { exitCode: 1, finishedAt: minutesAgo(20 - index) } };
+    return { ...failed, status: { ...failed.status, containerStatuses: [{ name: 'pytorch', state }] } };
+  });
+  const [{ reason }] = await rowsOf([job, ...pods]);
+  expect(reason).toMatch(isGuess ? /^Exit 1: \S+, maybe a victim$/ : /^Exit 1: \S+$/);
+});
