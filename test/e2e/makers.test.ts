@@ -70,6 +70,8 @@ test('a fault in two runs is reported once, and the printed command fixes the ne
   try {
     await ui.press('/', ...'cronjob', '\r', 'l');
     await ui.sees(/Culprit nightly-\d+-/);
+    await ui.press('5');
+    await ui.sees(/The pods have all that/);
   } finally {
     await ui.close();
   }

@@ -159,7 +159,10 @@ test('a kind that no module describes is read without naming it again', async ()
 
 test('it replaces a snapshot, and nothing else', async () => {
   const take = (path) => live(['snapshot', 'tfjob/huge', '--to', path]);
-  expect([(await take('again.gz')).status, (await take('again.gz')).status]).toEqual([0, 0]);
+  expect([await take('again.gz'), await take('again.gz')]).toMatchObject([
+    { status: 0, stdout: expect.not.stringContaining('over an earlier one') },
+    { status: 0, stdout: expect.stringContaining('over an earlier one') },
+  ]);
   const notes = scratch.write('notes.txt', 'mine');
   symlinkSync(notes, join(scratch.path, 'link'));
   const before = readdirSync(scratch.path);
