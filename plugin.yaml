@@ -20,33 +20,33 @@ spec:
           os: linux
           arch: amd64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-linux-amd64.tar.gz
-      sha256: 4060f9cd6666ea8a3433b2ef6275ede43aed21f1388e2213480da99b37e0ac6c
+      sha256: fd0c2c152214dce03e66632825a3b77e9c716e6feeae4fc947cc082c1d442021
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: linux
           arch: arm64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-linux-arm64.tar.gz
-      sha256: 0bdde66270b4821bdde50adffe5271bfc3dfdecb7a2f241112b9d690f842f21a
+      sha256: 56f1323d84c0d67843564f33c345713a71b104a992418e9049952ed5501d3209
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: darwin
           arch: amd64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-darwin-amd64.tar.gz
-      sha256: 95f53c3f079d6e8998d3b73cd4ffd7f26af01772ae556e47f36a487c93340a32
+      sha256: 257e07f9fb9afa44443ac50bf2c3b156c10137c556e0c8a2fd1121443f803f5c
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: darwin
           arch: arm64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-darwin-arm64.tar.gz
-      sha256: 66772d2b07d154c47bb533e41cb66c6494d1af5a9e2d1e802dad7b3ff4675520
+      sha256: b1c743afcffe8cbbde4da796b8b0b407bf235b696bfa9245084240b8c5ef06de
       bin: kubectl-mljob
     - selector:
         matchLabels:
           os: windows
           arch: amd64
       uri: https://unpublished.invalid/kubectl-mljob-v0.1.0-windows-amd64.tar.gz
-      sha256: d543705b1a25dfc657c2cf9130f122fe834cf42b875f8cb831e204e1c374dca5
+      sha256: 4935b20be718035f862b9593102bdeb438669dfe84bec27a4938e41e7c6a4417
       bin: kubectl-mljob.exe
